@@ -1,0 +1,1 @@
+"""dbt-anchor's generator, a one-way street: cells → rows → model → files."""

@@ -1,0 +1,1 @@
+"""What the generated DAG files share. The generator copies this package into `dags/`."""

@@ -1,0 +1,101 @@
+"""The three kinds of DAG. Tasks get their arguments by closure, which Airflow never treats as a template."""
+
+import datetime as dt
+import os
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import pendulum
+from airflow.providers.standard.operators.python import PythonOperator
+from airflow.providers.standard.sensors.python import PythonSensor
+from airflow.sdk import DAG, CronDataIntervalTimetable, CronTriggerTimetable, get_current_context
+
+from .dbt import report_failure, run_dbt
+from .due import is_due
+from .sensors import has_run
+from .windows import window
+
+Spec = dict[str, Any]
+
+
+def feeds_dag(spec: Spec) -> DAG:
+    def load() -> None:
+        run_dbt(f"{spec['dag_id']}/load", ["build", "--exclude-resource-type", "test"], spec["models"])
+
+    def test() -> None:
+        run_dbt(f"{spec['dag_id']}/test", ["test"], spec["models"])
+
+    with _dag(spec, CronTriggerTimetable(spec["cron"], timezone=spec["timezone"])) as dag:
+        PythonOperator(task_id="load", python_callable=load) >> PythonOperator(task_id="test", python_callable=test)
+    return dag
+
+
+def marts_dag(spec: Spec) -> DAG:
+    def refresh() -> None:
+        run = get_current_context()["dag_run"]
+        day = (run.logical_date or run.run_after).astimezone(ZoneInfo(spec["timezone"])).date()
+        due = [name for name, (week_days, month_days) in spec["marts"].items() if is_due(week_days, month_days, day)]
+        if due:
+            run_dbt(spec["dag_id"], ["build"], due)
+        else:
+            print(f"No mart is due on {day}.")
+
+    with _dag(spec, CronTriggerTimetable(spec["cron"], timezone=spec["timezone"])) as dag:
+        PythonOperator(task_id="refresh", python_callable=refresh)
+    return dag
+
+
+def kpis_dag(spec: Spec) -> DAG | None:
+    """None in a deployment that is not the KPIs' `airflow_environment`."""
+    if spec["environment"] not in ("", os.environ.get("DBT_ANCHOR_ENVIRONMENT")):
+        return None
+    first_day = min(spec["kpis"].values())
+
+    def compute() -> None:
+        run = get_current_context()["dag_run"]
+        models, days = list(spec["kpis"]), None
+        if run.logical_date and run.data_interval_start:
+            first, last = window(spec["cron"], spec["timezone"], first_day, run.data_interval_start, run.data_interval_end)
+            days = {"start_date": str(first), "end_date": str(last)}
+            models = [model for model, start_date in spec["kpis"].items() if start_date <= str(last)]
+        run_dbt(spec["dag_id"], ["build"], ["dim_kpi", *models], days, spec["target"])
+
+    schedule = CronDataIntervalTimetable(spec["cron"], timezone=spec["timezone"])
+    with _dag(spec, schedule, first_day, catchup=True) as dag:
+        sensors = [_sensor(upstream, spec["timezone"]) for upstream in spec["sensors"]]
+        PythonOperator(task_id="compute", python_callable=compute).set_upstream(sensors)
+    return dag
+
+
+def _sensor(upstream: dict[str, str], zone: str) -> PythonSensor:
+    def poke() -> bool:
+        run = get_current_context()["dag_run"]
+        return has_run(upstream, zone, run.data_interval_end or run.run_after)
+
+    return PythonSensor(
+        task_id=f"wait_for_{upstream['dag_id']}",
+        python_callable=poke,
+        mode="reschedule",
+        poke_interval=float(os.environ.get("DBT_ANCHOR_SENSOR_SECONDS", "120")),
+        timeout=float(os.environ.get("DBT_ANCHOR_SENSOR_HOURS", "12")) * 3600,
+    )
+
+
+def _dag(spec: Spec, schedule: Any, first_day: str = "2020-01-01", catchup: bool = False) -> DAG:
+    start = dt.date.fromisoformat(first_day)
+    return DAG(
+        spec["dag_id"],
+        description=spec["description"],
+        doc_md=spec["documentation"],
+        tags=spec["tags"],
+        schedule=schedule,
+        start_date=pendulum.datetime(start.year, start.month, start.day, tz=spec["timezone"]),
+        catchup=catchup,
+        max_active_runs=1,
+        default_args={
+            "owner": spec["owner"],
+            "retries": int(os.environ.get("DBT_ANCHOR_RETRIES", "2")),
+            "retry_delay": dt.timedelta(minutes=5),
+            "on_failure_callback": report_failure,
+        },
+    )

@@ -1,0 +1,1 @@
+"""Renders a warehouse as a project's files, and writes them."""

@@ -1,0 +1,133 @@
+"""Core tables, perspectives, the registry and the log."""
+
+from pathlib import PurePosixPath
+from typing import Any
+
+from generator.files.markup import Code, call, ref
+from generator.files.nodes import Column, Node
+from generator.model.entities import Anchor, Attribute, Tie
+
+INTERVAL = {
+    "valid_from": Column("When the interval starts."),
+    "valid_to": Column("When it ends, exclusive. Null while it is open."),
+}
+INSERT_TS = {"insert_ts": Column("The time of the load that brought this value.")}
+REGISTRY_COLUMNS = {
+    "table_name": "The table.",
+    "type": "anchor, attr or tie.",
+    "name": "Its name in the sheet.",
+    "data_type": "The type of the attribute, or of the anchor's business key.",
+    "anchor_name": "Its anchor, or a tie's first.",
+    "is_historized": "Whether it keeps intervals.",
+    "description": "What it means.",
+}
+LOG_COLUMNS = {
+    "name": "The table.",
+    "source": "The feed that it loads from.",
+    "rows": "How many rows were inserted, updated or deleted.",
+    "is_success": "Whether the load succeeded.",
+    "exception": "Why it failed.",
+    "rows_skipped": "On a journal's row, how many source rows had a null in their key.",
+    "invocation_id": "The dbt run.",
+    "started_at": "When the table's load began.",
+    "finished_at": "When it ended.",
+}
+
+
+def described(notes: dict[str, str]) -> dict[str, Column]:
+    return {name: Column(note) for name, note in notes.items()}
+
+
+def bookkeeping_nodes() -> list[Node]:
+    folder = PurePosixPath("intermediate")
+    registry = "The anchors, attributes and ties of this warehouse."
+    return [
+        Node("_anchor_model", folder, "registry", call("registry"), registry, "the sheet", described(REGISTRY_COLUMNS)),
+        Node("_log", folder, "log", call("load_log"), "A row for each table in each run.", "dbt runs", described(LOG_COLUMNS)),
+    ]
+
+
+def anchor_nodes(anchor: Anchor) -> list[Node]:
+    members = [*map(_attribute, anchor.attributes), *map(_tie, anchor.ties)]
+    keys, life = _keys_and_life(anchor)
+    tables = [Code(f"ref('{node.name}')") for node in [life, *members]]
+    keys.tests.append({"dbt_anchor.intact": {"name": f"{anchor.name}_is_intact", "arguments": {"tables": tables}}})
+    return [keys, life, *members, *_perspectives(anchor)]
+
+
+def id_of(anchor: Anchor) -> Column:
+    return Column(f"The id of the {anchor.name}: the UUIDv5 of its business key.", anchor.table)
+
+
+def _key_columns(anchor: Anchor) -> dict[str, Column]:
+    feed = anchor.feed
+    origin = f"{feed.origin}: {', '.join(part.written for part in feed.row.key)}" if feed else "its ties"
+    return {anchor.id: id_of(anchor), anchor.bk: Column(f"The business key of the {anchor.name}.", origin)}
+
+
+def _keys_and_life(anchor: Anchor) -> tuple[Node, Node]:
+    arguments: dict[str, Any] = {
+        "name": anchor.name,
+        "key_type": anchor.row.key_type,
+        "feed": anchor.feed and ref(anchor.feed.journal),
+        "keyed_by": [ref(feed.journal) for feed in anchor.keyed_by],
+    }
+    named_by = [(ref(feed.journal), columns) for feed, columns in anchor.named_by]
+    feeds = [*filter(None, [anchor.feed]), *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)]
+    folder, origin = PurePosixPath("intermediate", anchor.row.domain), ", ".join(dict.fromkeys(f.origin for f in feeds))
+    status = {
+        "insert_ts": "The time of the load that first named the key.",
+        "deleted_ts": "When the key ended in the anchor's own feed. Null if it hasn't.",
+        "is_inferred": "True while only other feeds than the anchor's own name the key.",
+    }
+    keys = Node(
+        anchor.table, folder, "anchor", call("anchor", **arguments, named_by=named_by),
+        anchor.row.description or f"Every {anchor.name} that has ever been named.", origin,
+        _key_columns(anchor) | described(status), dag_id=feeds[0].dag_id if feeds else "",
+    )
+    life = Node(
+        anchor.life, folder, "life", call("life", **arguments, named_by=None if anchor.feed else named_by),
+        f"When each {anchor.name} was living.", origin, {anchor.id: id_of(anchor)} | INTERVAL, dag_id=keys.dag_id,
+    )
+    return keys, life
+
+
+def _member(member: Attribute | Tie, anchor: Anchor, kind: str, sql: str, columns: dict[str, Column]) -> Node:
+    columns = columns | INSERT_TS | (INTERVAL if member.is_historized else {})
+    folder = PurePosixPath("intermediate", anchor.row.domain)
+    return Node(member.table, folder, kind, sql, member.description, member.origin, columns, dag_id=member.feed.dag_id)
+
+
+def _attribute(attribute: Attribute) -> Node:
+    anchor, row = attribute.anchor, attribute.row
+    journal = ref(attribute.feed.journal)
+    sql = call("attribute", anchor=anchor.name, name=row.name, type=row.type, historized=row.historized, journal=journal)
+    columns = {anchor.id: id_of(anchor), attribute.column: Column(attribute.description, attribute.origin)}
+    return _member(attribute, anchor, "attr", sql, columns)
+
+
+def _tie(tie: Tie) -> Node:
+    cells = {name: getattr(tie.row, name) for name in ("anchor1", "anchor2", "role1", "role2", "cardinality")}
+    sql = call("tie", **cells, historized=tie.is_historized, journal=ref(tie.feed.journal))
+    node = _member(tie, tie.first, "tie", sql, {tie.first_column: id_of(tie.first), tie.column: id_of(tie.second)})
+    if tie.row.cardinality == "one-to-one":
+        node.tests.append({"dbt_anchor.one_to_one": {"name": f"{tie.table}_is_one_to_one"}})
+    return node
+
+
+def _perspectives(anchor: Anchor) -> list[Node]:
+    members: list[Attribute | Tie] = [*anchor.attributes, *anchor.to_one]
+    tables = [ref(member.table) for member in members]
+    columns = _key_columns(anchor) | {member.column: Column(member.description, member.origin) for member in members}
+    about = f" {anchor.row.description}" if anchor.row.description else ""
+    views = [
+        ("now", f"Each living {anchor.name}, as it is now.", {}),
+        ("history", f"Each {anchor.name}, for each interval in which nothing about it changed.", INTERVAL),
+    ]
+    return [
+        Node(
+            anchor.perspective(kind), PurePosixPath("marts", anchor.row.domain), "perspective",
+            call(f"{kind}_view", anchor=anchor.name, tables=tables), note + about, anchor.table, columns | extra,
+        )
+        for kind, note, extra in views
+    ]

@@ -1,0 +1,88 @@
+"""A file for each DAG, which holds only its data, and the package that builds DAGs from that."""
+
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from generator import airflow_support
+from generator.files.markup import literal, markdown
+from generator.model.dags import Dag
+from generator.model.entities import Anchor
+from generator.model.names import slug
+from generator.model.warehouse import Warehouse
+from generator.project import DAGS
+
+SUPPORT = "dbt_anchor_airflow"
+LONGEST_OWNER = 200
+DAG_FILE = '''"""An Airflow DAG of {kind}."""
+
+import os
+import sys
+
+# Airflow puts only the top of its DAGs folder on the path.
+sys.path.append(os.path.dirname(os.path.abspath(__file__)))
+
+from {support}.builders import {kind}_dag
+
+dag = {kind}_dag({spec})
+'''
+
+
+def dag_files(warehouse: Warehouse, timezone: str) -> dict[PurePosixPath, str]:
+    if not warehouse.dags:
+        return {}
+    support = sorted(Path(airflow_support.__file__).parent.glob("*.py"))
+    files = {DAGS / SUPPORT / path.name: path.read_text(encoding="utf-8") for path in support}
+    files[DAGS / SUPPORT / ".airflowignore"] = "*.py\n"
+    for dag in warehouse.dags.values():
+        spec = {"dag_id": dag.id, "cron": dag.cron, "timezone": timezone} | _particulars(dag, warehouse)
+        text = DAG_FILE.format(kind=dag.kind, support=SUPPORT, spec=literal(spec, depth=0, words=repr))
+        files[DAGS / f"dag_{slug(dag.id)}.py"] = text
+    return files
+
+
+def _particulars(dag: Dag, warehouse: Warehouse) -> dict[str, Any]:
+    if dag.feeds:
+        notes = {feed.full_name: feed.row.description for feed in dag.feeds}
+        about = _about("Loads", notes, [f.row.owner for f in dag.feeds], [f.row.source[:100] for f in dag.feeds])
+        return about | {"models": _feed_models(dag, warehouse.anchors)}
+    if dag.marts:
+        about = _about("Refreshes", {mart.name: mart.row.description for mart in dag.marts}, [], ["marts"])
+        return about | {"marts": {mart.name: (mart.row.week_day, mart.row.month_day) for mart in dag.marts}}
+    rows = [kpi.row for kpi in dag.kpis]
+    notes = {row.metric_name_en: row.short_description_md for row in rows}
+    about = _about("Computes", notes, [row.owner for row in rows], [tag for row in rows for tag in row.tags])
+    about["documentation"] += "".join(f"\n{row.long_description_md}\n" for row in rows if row.long_description_md)
+    return about | {
+        "kpis": {kpi.model: str(kpi.row.start_date) for kpi in dag.kpis},
+        "sensors": [_upstream(name, warehouse.dags.get(name)) for name in dag.sensors],
+        "target": rows[0].pg_environment,
+        "environment": rows[0].airflow_environment,
+    }
+
+
+def _about(verb: str, notes: dict[str, str], owners: list[str], tags: list[str]) -> dict[str, Any]:
+    only_note = next(iter(notes.values())) if len(notes) == 1 else ""
+    return {
+        "description": only_note or f"{verb} {', '.join(list(notes)[:10])}{' and more' * (len(notes) > 10)}.",
+        "documentation": "".join(f"- {markdown(name)}{': ' * bool(note)}{markdown(note)}\n" for name, note in notes.items()),
+        "owner": ", ".join(dict.fromkeys(filter(None, owners)))[:LONGEST_OWNER] or "dbt-anchor",
+        "tags": list(dict.fromkeys(["dbt-anchor", *tags])),
+    }
+
+
+def _upstream(dag_id: str, ours: Dag | None) -> dict[str, str]:
+    known = {"cron": ours.cron} if ours else {}
+    if ours and ours.kpis:
+        known["start_date"] = min(str(kpi.row.start_date) for kpi in ours.kpis)
+    return {"dag_id": dag_id} | known
+
+
+def _feed_models(dag: Dag, anchors: list[Anchor]) -> list[str]:
+    """The feeds, and all the tables of each anchor that they touch. Those of other feeds are idle."""
+    feeds = set(dag.feeds)
+    models = ["_log", "_anchor_model", *(f"+{feed.journal if feed.key_types else feed.staging}" for feed in dag.feeds)]
+    for anchor in anchors:
+        if feeds & {anchor.feed, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)}:
+            models += [anchor.table, anchor.life, *(attribute.table for attribute in anchor.attributes)]
+            models += [*(tie.table for tie in anchor.ties), anchor.perspective("now"), anchor.perspective("history")]
+    return models

@@ -1,0 +1,54 @@
+"""The KPI registry, a model for each KPI, and the views over them."""
+
+from pathlib import PurePosixPath
+
+from generator.files.core import described
+from generator.files.markup import ModelText, call, yaml_text
+from generator.files.nodes import Node
+from generator.model.kpis import Kpi, KpiIds
+from generator.sheet.schema import columns
+
+FOLDER = PurePosixPath("marts", "kpis")
+FACT_COLUMNS = {
+    "date": "The day, or the first day of the week or month.",
+    "value": "The KPI's value.",
+    "kpi_id": "The KPI, in dim_kpi.",
+    "version": "The version of the KPI's definition.",
+}
+VERSION_COLUMNS = {
+    "is_actual": "Whether this is the version in the sheet.",
+    "created_at": "The time of the load that made this version.",
+    "changed_at": "When it was superseded or removed.",
+    "digest": "A hash of this version's cells.",
+}
+
+
+def kpi_nodes(kpis: list[Kpi]) -> list[Node]:
+    registry = {name: column.note for name, column in columns("kpis").items()} | VERSION_COLUMNS
+    registry |= {name: FACT_COLUMNS[name] for name in ("kpi_id", "version")}
+    rows = [{"kpi_id": kpi.id, **kpi.cells, "digest": kpi.digest} for kpi in kpis]
+    shared = [
+        ("dim_kpi", call("kpi_registry", kpis=rows), "Every version of every KPI.", "the sheet", registry),
+        ("fct_dm_kpi", call("kpi_facts", kpis=[kpi.model for kpi in kpis]), "The values of every KPI.", "the KPIs' queries", FACT_COLUMNS),
+        ("fct_dm_kpi_defined", call("defined_kpi_facts"), "Each KPI value with the definition that made it.", "fct_dm_kpi, dim_kpi", FACT_COLUMNS | registry),
+    ]
+    nodes = [
+        Node(name, FOLDER, "kpi", sql, note, origin, described(notes), location=f"marts.{name}")
+        for name, sql, note, origin, notes in shared
+    ]
+    return nodes + [_kpi(kpi) for kpi in kpis]
+
+
+def lock_file(ids: KpiIds) -> str:
+    return yaml_text({"highest": ids.highest, "ids": dict(sorted(ids.by_name.items(), key=lambda item: item[1]))})
+
+
+def _kpi(kpi: Kpi) -> Node:
+    row, text = kpi.row, ModelText()
+    query = text.sql("query", row.sql_query)
+    sql = text.call("kpi", kpi_id=str(kpi.id), digest=kpi.digest, start_date=str(row.start_date), grain=row.grain, query=query)
+    description = "\n\n".join(filter(None, [row.short_description_md, row.long_description_md]))
+    return Node(
+        kpi.model, FOLDER, "kpi", sql, description or f"The KPI {row.metric_name_en}.", row.source or "its sql_query",
+        described(FACT_COLUMNS), dag_id=kpi.dag_id, labels={"owner": row.owner},
+    )

@@ -1,0 +1,51 @@
+"""A dbt model or source table as the generator describes it, and the YAML for a folder of them."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from generator.files.markup import Code, yaml_text
+
+
+@dataclass
+class Column:
+    description: str
+    origin: str = ""
+
+
+@dataclass(eq=False)
+class Node:
+    name: str
+    folder: PurePosixPath  # under the models folder
+    kind: str
+    sql: str | None  # None for a hand-written model or a source table
+    description: str = ""
+    origin: str = ""
+    columns: dict[str, Column] = field(default_factory=dict)
+    has_all_columns: bool = True
+    dag_id: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    tests: list[dict[str, Any]] = field(default_factory=list)
+    hooks: dict[str, Code] = field(default_factory=dict)
+    location: str = ""  # schema.table, for a mart or a source table
+
+    def properties(self) -> dict[str, Any]:
+        defaults = {"generator_type": self.kind, "generator_name": "dbt-anchor", "dag_name": self.dag_id}
+        return {
+            "name": self.name,
+            "description": self.description,
+            "config": {"meta": {"origin": self.origin, "labels": defaults | self.labels}, **self.hooks},
+            "data_tests": self.tests,
+            "columns": [
+                {
+                    "name": name,
+                    "description": column.description,
+                    "config": column.origin and {"meta": {"origin": column.origin}},
+                }
+                for name, column in self.columns.items()
+            ],
+        }
+
+
+def schema_file(nodes: list[Node]) -> str:
+    return yaml_text({"version": 2, "models": [node.properties() for node in nodes]})

@@ -1,0 +1,62 @@
+"""Every generated file of a project, by its path."""
+
+from pathlib import Path, PurePosixPath
+
+from generator.faults import Faults
+from generator.files.annotations import annotate
+from generator.files.core import anchor_nodes, bookkeeping_nodes
+from generator.files.dags import dag_files
+from generator.files.diagram import diagrams
+from generator.files.kpis import kpi_nodes, lock_file
+from generator.files.marts import gate_node, mart_node
+from generator.files.nodes import Node, schema_file
+from generator.files.overview import overview
+from generator.files.staging import folder_of, staging_nodes
+from generator.model.warehouse import Warehouse
+from generator.project import ASSETS, KPI_LOCK, VENDORED, Project, stamp
+
+Files = dict[PurePosixPath, str]
+COMMENTS = {".sql": "{{# {} #}}", ".md": "<!-- {} -->", ".svg": "<!-- {} -->"}
+
+
+def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Files:
+    nodes, sources = staging_nodes(warehouse.feeds)
+    nodes += bookkeeping_nodes()
+    nodes += [node for anchor in warehouse.anchors for node in anchor_nodes(anchor)]
+    nodes += [*map(mart_node, warehouse.marts), *(gate_node(*gate) for gate in warehouse.gates.items())]
+    nodes += kpi_nodes(warehouse.kpis) if warehouse.has_kpi_tables else []
+    source_tables = [node for source in sources for node in source.tables.values()]
+    folders: dict[PurePosixPath, list[Node]] = {}
+    for node in annotate(nodes, source_tables, warehouse.sheet, project, faults):
+        folders.setdefault(node.folder, []).append(node)
+
+    models = project.model_paths[0]
+    files: Files = {}
+    for folder, members in folders.items():
+        base = models / folder
+        files |= {base / f"{node.name}.sql": node.sql for node in members if node.sql}
+        name = "schema.yml" if base / "schema.yml" not in project.hand_written else "generated_schema.yml"
+        files[base / name] = schema_file(members)
+    for source in sources:
+        files[models / folder_of(source.feed) / f"sources_{source.name}.yml"] = source.yaml()
+    pictures = diagrams(warehouse.anchors)
+    files |= {ASSETS / picture.file: picture.svg for picture in pictures}
+    files[models / "anchor_overview.md"] = overview(warehouse, pictures, project)
+    files |= dag_files(warehouse, project.timezone)
+    if warehouse.has_kpi_tables:
+        files[KPI_LOCK] = lock_file(warehouse.kpi_ids)
+    if project.is_vendoring:
+        files |= {VENDORED / path: text for path, text in macro_files().items()}
+    return {path: _header(path) + text for path, text in files.items()}
+
+
+def macro_files() -> Files:
+    """The package `dbt_anchor`: inside this one when installed, and beside it in a checkout."""
+    here = Path(__file__).resolve().parents[1]
+    folder = here / "macros" if (here / "macros").is_dir() else here.parent / "macros"
+    paths = [folder / "dbt_project.yml", *sorted(folder.glob("*/*.sql"))]
+    return {PurePosixPath(path.relative_to(folder).as_posix()): path.read_text(encoding="utf-8") for path in paths}
+
+
+def _header(path: PurePosixPath) -> str:
+    return COMMENTS.get(path.suffix, "# {}").format(f"{stamp(path)} Do not edit.") + "\n"

@@ -1,0 +1,137 @@
+"""Sources, staging views and journals."""
+
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from generator.files.markup import Code, ModelText, call, ref, string, yaml_text
+from generator.files.nodes import Column, Node
+from generator.model.entities import Feed
+from generator.model.names import digest, short, slug
+
+JOURNAL_COLUMNS = {
+    "_id": "The UUIDv5 of the key.",
+    "_valid_from": "When the statement takes effect.",
+    "_valid_to": "When it stops, if the source says so.",
+    "_loaded_at": "The time of the load that brought it.",
+    "_batch": "That load's number in this journal, from 1.",
+    "_is_end": "Whether it says that the key has ended.",
+    "_is_withdrawn": "Whether it takes back the statement with the same key and time.",
+    "_is_latest": "Whether the next load compares its rows with this one.",
+}
+
+
+@dataclass
+class Source:
+    """A dbt source: the tables of one system in one schema."""
+
+    name: str
+    feed: Feed
+    tables: dict[str, Node] = field(default_factory=dict)
+
+    def yaml(self) -> str:
+        tables = [{"name": node.name, "identifier": table} | node.properties() for table, node in self.tables.items()]
+        source = {"name": self.name, "description": f"Tables of {self.feed.row.source}.", "database": self.feed.row.database}
+        return yaml_text({"version": 2, "sources": [source | {"schema": self.feed.schema, "tables": tables}]})
+
+
+def staging_nodes(feeds: list[Feed]) -> tuple[list[Node], list[Source]]:
+    sources: dict[tuple[str, str, str], Source] = {}
+    nodes = []
+    for feed in feeds:
+        table = ref(feed.ref) if feed.ref else _declare(feed, sources)
+        nodes.append(_staging(feed, table))
+        if feed.key_types:
+            nodes.append(_journal(feed))
+    return nodes, list(sources.values())
+
+
+def folder_of(feed: Feed) -> PurePosixPath:
+    return PurePosixPath("staging", slug(feed.row.source))
+
+
+def _declare(feed: Feed, sources: dict[tuple[str, str, str], Source]) -> Code:
+    row = feed.row
+    place = (row.source, row.database, feed.schema)
+    if place not in sources:
+        name = _unused(slug(row.source), {source.name for source in sources.values()}, str(place))
+        sources[place] = Source(name, feed)
+    source = sources[place]
+    if row.table not in source.tables:
+        name = _unused(slug(row.table), {node.name for node in source.tables.values()}, row.table)
+        description = row.description or f"The table {feed.origin}."
+        source.tables[row.table] = Node(
+            name, folder_of(feed), "source", None, description, has_all_columns=False, location=f"{feed.schema}.{row.table}"
+        )
+    node = source.tables[row.table]
+    for attribute in feed.attributes:
+        if attribute.value.only_column:
+            node.columns.setdefault(attribute.value.only_column, Column(attribute.description))
+    for part in filter(None, (part.only_column for part in row.key)):
+        node.columns.setdefault(part, Column(f"In the key of the feed {feed.name}."))
+    return Code(f"source({string(source.name)}, {string(node.name)})")
+
+
+def _unused(name: str, taken: set[str], whole: str) -> str:
+    return f"{name}_{digest(whole)}" if name in taken else name
+
+
+def _staging(feed: Feed, table: Code) -> Node:
+    row, text = feed.row, ModelText()
+    arguments: dict[str, Any] = {"filter": text.sql("filter", row.filter)}
+    columns = {}
+    if feed.key_types:
+        values: dict[str, Any] = {}
+        for attribute in feed.attributes:
+            value = {"sql": text.sql(attribute.journal_column, attribute.value), "type": attribute.row.type}
+            former = short(f"{attribute.anchor.name}__{attribute.row.renamed_from}")
+            values[attribute.journal_column] = value | ({"renamed_from": former} if attribute.row.renamed_from else {})
+        for tie in feed.ties:
+            parts = [text.sql(f"{tie.journal_column}_{number}", part) for number, part in enumerate(tie.row.value, 1)]
+            values[tie.journal_column] = {"key": list(zip(parts, tie.second.row.key_type, strict=False))}
+        key = [text.sql(f"key_{number}", part) for number, part in enumerate(row.key, 1)]
+        arguments |= {
+            "feed": feed.full_name,
+            "kind": row.kind,
+            "key": list(zip(key, feed.key_types, strict=False)),
+            **{name: text.sql(name, getattr(row, name)) for name in ("valid_from", "valid_to", "deleted", "increment")},
+            "lookback": row.lookback,
+            "timezone": row.timezone,
+            "choose": [(text.sql(f"choose_{n}", cell), order) for n, (cell, order) in enumerate(row.choose, 1)],
+            "values": values,
+        }
+        columns = _value_columns(feed) | _control_columns(feed)
+    description = row.description or f"The feed {feed.full_name}: {feed.origin}, renamed and cast."
+    sql = text.call("stage", table=table, **arguments)
+    return Node(feed.staging, folder_of(feed), "staging", sql, description, feed.origin, columns, bool(columns), feed.dag_id)
+
+
+def _value_columns(feed: Feed) -> dict[str, Column]:
+    keys = zip(feed.key_columns, feed.row.key, strict=False)
+    return (
+        {name: Column("A part of the business key.", f"{feed.origin}: {part.written}") for name, part in keys}
+        | {item.journal_column: Column(item.description, item.origin) for item in feed.attributes}
+        | {tie.journal_column: Column(f"The business key of the {tie.role}.", tie.origin) for tie in feed.ties}
+    )
+
+
+def _control_columns(feed: Feed) -> dict[str, Column]:
+    row = feed.row
+    cells = [(name, JOURNAL_COLUMNS[name], cell) for name, cell in
+             [("_valid_from", row.valid_from), ("_valid_to", row.valid_to), ("_is_end", row.deleted)]]
+    cells.append(("_increment", "What a load starts reading from.", row.increment))
+    cells += [(f"_choose_{n}", "Orders the rows that compete.", cell) for n, (cell, _) in enumerate(row.choose, 1)]
+    return {name: Column(note, f"{feed.origin}: {cell.written}") for name, note, cell in cells if cell}
+
+
+def _journal(feed: Feed) -> Node:
+    return Node(
+        feed.journal,
+        PurePosixPath("intermediate", feed.domain),
+        "journal",
+        call("journal", staging=ref(feed.staging)),
+        f"Everything that the feed {feed.full_name} has ever said. It is the only copy of that past: never drop it.",
+        feed.origin,
+        {name: Column(note) for name, note in JOURNAL_COLUMNS.items()} | _value_columns(feed),
+        dag_id=feed.dag_id,
+    )

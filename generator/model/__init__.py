@@ -1,0 +1,1 @@
+"""Turns rows into a checked warehouse. Knows nothing of files."""

@@ -1,0 +1,66 @@
+"""Checks the tab kpis, and gives each KPI its id."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+from generator.faults import Faults
+from generator.model.names import Namespace, digest, short, slug
+from generator.sheet.schema import KpiRow
+
+LONGEST_TAG = 100  # Airflow's limit
+
+
+@dataclass(eq=False)
+class Kpi:
+    row: KpiRow
+    id: int
+
+    @property
+    def model(self) -> str:
+        return short(f"kpi_{slug(self.row.metric_name_en)}")
+
+    @property
+    def dag_id(self) -> str:
+        return self.row.dag_id or self.model
+
+    @cached_property
+    def cells(self) -> dict[str, str]:
+        """The filled cells, as the registry keeps them."""
+        row = dict(self.row) | {"sql_query": self.row.sql_query.written, "dag_id": self.dag_id}
+        texts = {name: ", ".join(value) if isinstance(value, tuple) else value for name, value in row.items()}
+        return {name: str(text) for name, text in texts.items() if text and name not in ("at", "kpi_id")}
+
+    @property
+    def digest(self) -> str:
+        return digest(json.dumps(self.cells, sort_keys=True), 16)
+
+
+@dataclass(frozen=True)
+class KpiIds:
+    """Every id ever given, so that none is given twice."""
+
+    by_name: dict[str, int]
+    highest: int
+
+
+def build_kpis(rows: list[KpiRow], lock: KpiIds, models: Namespace, faults: Faults) -> tuple[list[Kpi], KpiIds]:
+    highest = max([lock.highest, *lock.by_name.values(), *(row.kpi_id or 0 for row in rows)])
+    kpis: dict[int, Kpi] = {}
+    for row in rows:
+        number = lock.by_name.get(slug(row.metric_name_en)) if row.kpi_id is None else row.kpi_id
+        if number is None:
+            number = highest = highest + 1
+        kpi = Kpi(row, number)
+        if not models.take(kpi.model, row.at.cell("metric_name_en")):
+            continue
+        if number in kpis:
+            other = kpis[number].row.metric_name_en
+            faults.add(row.at.cell("kpi_id"), f"{other} has the id {number} too. Give one of them {highest + 1}.")
+        if any(len(tag) > LONGEST_TAG for tag in row.tags):
+            faults.add(row.at.cell("tags"), f"a tag has at most {LONGEST_TAG} characters.")
+        kpis.setdefault(number, kpi)
+    # An id that has moved to a new name no longer belongs to the old one.
+    kept = {name: number for name, number in lock.by_name.items() if number not in kpis}
+    current = {slug(kpi.row.metric_name_en): number for number, kpi in kpis.items()}
+    return list(kpis.values()), KpiIds(kept | current, highest)

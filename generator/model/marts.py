@@ -1,0 +1,121 @@
+"""Checks the tabs marts and mappings."""
+
+from dataclasses import dataclass, field
+
+from generator.faults import Faults, unknown
+from generator.model.core import SYSTEM_COLUMNS, Core
+from generator.model.entities import Anchor
+from generator.model.names import LONGEST, Namespace, ref_target, short
+from generator.model.paths import Path, resolve
+from generator.project import Project
+from generator.sheet.schema import MappingRow, MartRow, Sheet
+from generator.sheet.sql import Sql
+
+TIME_COLUMNS = {"none": [], "period": ["valid_from", "valid_to"], "daily": ["date", "valid_from", "valid_to"]}
+
+
+@dataclass(eq=False)
+class Mart:
+    row: MartRow
+    anchor: Anchor | None
+    mappings: list[MappingRow] = field(default_factory=list)
+    paths: dict[str, Path] = field(default_factory=dict)  # by how they are written
+    after: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.row.name if self.is_hand_written else short(self.row.name)
+
+    @property
+    def is_hand_written(self) -> bool:
+        return not self.row.anchor and not self.row.source
+
+    @property
+    def source_ref(self) -> str | None:
+        return ref_target(self.row.source)
+
+    @property
+    def source_parts(self) -> list[str]:
+        """The database, if given, the schema and the name of a view that is no ref."""
+        if not self.row.source or self.source_ref:
+            return []
+        return [part.strip(' "`') for part in self.row.source.split(".")]
+
+    @property
+    def schema(self) -> str:
+        return self.row.schema_name or "marts"
+
+    @property
+    def table(self) -> str:
+        return self.row.alias or self.name
+
+    @property
+    def domain(self) -> str:
+        return self.row.domain or (self.anchor.row.domain if self.anchor else "core")
+
+
+def build_marts(sheet: Sheet, core: Core, project: Project, faults: Faults) -> list[Mart]:
+    marts: dict[str, Mart] = {}
+    taken = {f"marts.{anchor.perspective(kind)}": "a perspective" for anchor in core.anchors.values() for kind in ("now", "history")}
+    locations = Namespace(faults, taken)
+    for row in sheet.marts:
+        mart = Mart(row, core.anchor_in(row, "anchor") if row.anchor else None)
+        _check_cells(mart, project, faults)
+        if row.name in marts:
+            faults.add(row.at.cell("name"), f"this mart is also in {marts[row.name].row.at.cell('name')}. Remove one.")
+        elif not mart.is_hand_written and core.models.take(mart.name, row.at.cell("name")):
+            location = ".".join(filter(None, [row.database, mart.schema, mart.table])).lower()
+            locations.take(location, row.at.cell("alias" if row.alias else "name"))
+        marts.setdefault(row.name, mart)
+        if row.where:
+            _add_paths(mart, row.where, row.at.cell("where"), faults)
+
+    for mapping in sheet.mappings:
+        for name in mapping.mart:
+            if name in marts and marts[name].row.anchor:
+                marts[name].mappings.append(mapping)
+                _add_paths(marts[name], mapping.value, mapping.at.cell("value"), faults)
+            else:
+                mapped = [name for name, mart in marts.items() if mart.row.anchor]
+                faults.add(mapping.at.cell("mart"), unknown("mapped mart", name, mapped))
+    for mart in marts.values():
+        if mart.anchor:
+            ours = [mart.anchor.id, *TIME_COLUMNS[mart.row.history], *SYSTEM_COLUMNS]
+            columns = Namespace(faults, dict.fromkeys(ours, f"a column that {mart.name} has anyway"))
+            for mapping in mart.mappings:
+                columns.take(short(mapping.column_name), mapping.at.cell("column"))
+    return list(marts.values())
+
+
+def _check_cells(mart: Mart, project: Project, faults: Faults) -> None:
+    row, parts = mart.row, mart.source_parts
+    is_own_source = [part.lower() for part in parts[-2:]] == [mart.schema.lower(), mart.table.lower()] and (
+        parts[:-2] == [row.database] or not parts[:-2] and not row.database
+    )
+    problems = [
+        ("source", row.anchor and row.source, "a mart has an anchor or a source, not both. Clear one."),
+        ("history", row.history != "none" and not row.anchor, "only a mart with an anchor has a history."),
+        ("where", row.where and not row.anchor, "only a mart with an anchor has a where."),
+        ("since", row.since and row.history == "none", "since needs a history of period or daily."),
+        ("source", parts and (len(parts) not in (2, 3) or not all(parts)), "write ref('model'), schema.view or project.dataset.view."),
+        ("source", is_own_source, "the mart would replace its own source. Give it another schema or alias."),
+        ("alias", len(row.alias.encode()) > LONGEST, f"a table's name has at most {LONGEST} bytes."),
+    ]
+    for column, value in (("schema", row.schema_name), ("database", row.database), ("alias", row.alias)):
+        problems.append((column, value and mart.is_hand_written, "a hand-written model sets this in its own config."))
+        problems.append((column, set(value) & set("\"`'\\{}/"), "this can't hold quotes, braces or slashes."))
+    if mart.is_hand_written and row.name not in project.models:
+        advice = unknown("hand-written model", row.name, project.models)
+        problems.append(("name", True, f"{advice} For a generated mart, give an anchor or a source."))
+    for column, is_wrong, message in problems:
+        if is_wrong:
+            faults.add(row.at.cell(column), message)
+
+
+def _add_paths(mart: Mart, sql: Sql, place: str, faults: Faults) -> None:
+    for written in sql.columns if mart.anchor else []:
+        try:
+            assert mart.anchor
+            mart.paths[written] = resolve(mart.anchor, written)
+        except ValueError as error:
+            faults.add(place, str(error))

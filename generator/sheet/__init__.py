@@ -1,0 +1,1 @@
+"""Reads the sheet into typed rows. Knows nothing of dbt."""

@@ -1,0 +1,55 @@
+"""A tab as a grid of cells, whatever it was read from."""
+
+import datetime as dt
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from generator.faults import Refusal
+
+Cell = str | int | float | bool | dt.date | dt.time | dt.timedelta | None
+
+MOST_BYTES = 20_000_000
+MOST_UNPACKED_BYTES = 100_000_000
+MOST_ROWS = 50_000
+MOST_COLUMNS = 500
+MOST_CHARACTERS = 50_000  # in a cell, as in Google Sheets
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    rows: list[list[Cell]]
+    path: Path | None = None
+    delimiter: str | None = None  # set for a CSV file
+
+
+def as_text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        if cell.isascii() and "\r" not in cell:
+            return cell.strip()
+        lines = unicodedata.normalize("NFC", cell).replace("\r\n", "\n").replace("\r", "\n")
+        return re.sub(r"^[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+$", "", lines)
+    if cell is None:
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell).removesuffix(" 00:00:00")
+
+
+def heading(cell: Cell) -> str:
+    """A tab's or column's name, without the letter case, spaces and marks that people add."""
+    return re.sub(r"[\s_-]+", "_", as_text(cell).lower().strip("*: "))
+
+
+def letter(index: int) -> str:
+    """The spreadsheet's name for a column, counted from 0."""
+    return (letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def refuse_past(limit: int, size: int, place: object, unit: str) -> None:
+    if size > limit:
+        raise Refusal(f"{place}: has more than {limit:,} {unit}, which is the limit. Remove what the sheet doesn't need.")

@@ -1,0 +1,167 @@
+"""Grids from a folder of CSV files, a workbook, or Google Sheets."""
+
+import csv
+import datetime as dt
+import io
+import os
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from generator.faults import Refusal
+from generator.sheet import cells
+from generator.sheet.cells import Cell, Grid, heading, refuse_past
+from generator.sheet.schema import TABS, columns
+
+DELIMITERS = ",;\t|"
+UNCALCULATED = "#UNCALCULATED!"
+GOOGLE_ADDRESS = re.compile(r"https://docs\.google\.com/spreadsheets/(?:u/\d+/)?d/([\w-]+).*")
+
+
+def read_grids(location: str) -> dict[str, Grid | None]:
+    """Every tab by its title. Those that are the team's own notes are not read."""
+    if found := GOOGLE_ADDRESS.fullmatch(location):
+        return _read_google(found[1])
+    path = Path(location)
+    if path.is_dir():
+        return _read_folder(path)
+    readers: dict[str, Callable[[Path], dict[str, Grid | None]]] = {".xlsx": _read_xlsx, ".ods": _read_ods}
+    if not path.exists() or path.suffix.lower() not in readers:
+        raise Refusal(
+            f"{location}: {'is no sheet' if path.exists() else 'does not exist'}. Give a folder of CSV files, "
+            "an .xlsx or .ods workbook, or a Google Sheets address. `init` makes a new sheet."
+        )
+    refuse_past(cells.MOST_BYTES, path.stat().st_size, path, "bytes")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+        refuse_past(cells.MOST_UNPACKED_BYTES, unpacked, path, "bytes when unpacked")
+        return readers[path.suffix.lower()](path)
+    except Refusal:
+        raise
+    except Exception as error:  # the libraries have no common class for a damaged file
+        raise Refusal(f"{path}: can't be read as a workbook ({error}). Save it again, with no password.") from error
+
+
+def tab_of(title: str) -> str:
+    """Google Sheets exports `Warehouse - anchors.csv`, and a browser adds ` (1)` to a second download."""
+    return heading(re.sub(r" \(\d+\)$", "", title.rpartition(" - ")[2].removesuffix(".csv").removesuffix(".CSV")))
+
+
+def _read_folder(folder: Path) -> dict[str, Grid | None]:
+    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".csv" and path.name[0] not in ".~"]
+    return {path.name: _read_csv(path) if tab_of(path.name) in TABS else None for path in paths}
+
+
+def _read_csv(path: Path) -> Grid:
+    refuse_past(cells.MOST_BYTES, path.stat().st_size, path, "bytes")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Refusal(f'{path}: is not UTF-8. Save it again as "CSV UTF-8".')
+    known = columns(tab_of(path.name))
+    top = text.split("\n", 50)[:50]
+
+    def headings_found(delimiter: str) -> int:
+        return max(sum(heading(cell.strip(' "')) in known for cell in line.split(delimiter)) for line in top)
+
+    delimiter = max(DELIMITERS, key=headings_found)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows: list[list[Cell]] = []
+    try:
+        for row in reader:
+            rows.append(list(row))
+            refuse_past(cells.MOST_ROWS, len(rows), path, "rows")
+    except csv.Error as error:
+        raise Refusal(
+            f"{path}: row {len(rows) + 1} is not valid CSV ({error}). Put a cell that has a quote or a "
+            'separator wholly in quotes, and double each " inside it.'
+        ) from None
+    return Grid(path.name, rows, path, delimiter)
+
+
+def _read_xlsx(path: Path) -> dict[str, Grid | None]:
+    import openpyxl
+
+    book = openpyxl.load_workbook(path)
+    results: Any = None
+    grids: dict[str, Grid | None] = dict.fromkeys(book.sheetnames)
+    for tab in (tab for tab in book.worksheets if tab_of(tab.title) in TABS):
+        # Unlike iter_rows, this makes no cell for the blank stretch before a stray formatted one.
+        filled = {at: cell for at, cell in tab._cells.items() if cell.value is not None}
+        found: dict[tuple[int, int], Cell] = {at: cell.value for at, cell in filled.items()}
+        for at in (at for at, cell in filled.items() if cell.data_type == "f"):
+            results = results or openpyxl.load_workbook(path, data_only=True)
+            result = results[tab.title].cell(*at)
+            found[at] = UNCALCULATED if result.value is None and result.data_type == "n" else result.value
+        for merged in tab.merged_cells.ranges:
+            for row in range(merged.min_row + 1, min(merged.max_row, cells.MOST_ROWS) + 1):
+                found[row, merged.min_col] = found.get((merged.min_row, merged.min_col))
+        grids[tab.title] = Grid(tab.title, _dense(found, f"{path}, tab {tab.title}"), path)
+    return grids
+
+
+def _dense(found: dict[tuple[int, int], Cell], place: str) -> list[list[Cell]]:
+    height = max((row for row, _ in found), default=0)
+    refuse_past(cells.MOST_ROWS, height, place, "rows")
+    refuse_past(cells.MOST_COLUMNS, max((column for _, column in found), default=0), place, "columns")
+    rows: list[list[Cell]] = [[] for _ in range(height)]
+    for (row, column), cell in sorted(found.items()):
+        rows[row - 1] += [*[None] * (column - 1 - len(rows[row - 1])), cell]
+    return rows
+
+
+def _read_ods(path: Path) -> dict[str, Grid | None]:
+    from python_calamine import CalamineWorkbook
+
+    with zipfile.ZipFile(path) as archive:
+        # The library gives such a cell as a blank one.
+        if error := re.search(r'value-type="error"[^>]*>\s*<text:p>([^<]*)', archive.read("content.xml").decode()):
+            raise Refusal(f"{path}: a cell shows the formula error {error[1]}. Mend the formula, or type its value.")
+    book = CalamineWorkbook.from_path(path)
+    grids: dict[str, Grid | None] = dict.fromkeys(book.sheet_names)
+    for title in (title for title in book.sheet_names if tab_of(title) in TABS):
+        tab = book.get_sheet_by_name(title)
+        refuse_past(cells.MOST_ROWS, tab.total_height, f"{path}, tab {title}", "rows")
+        grids[title] = Grid(title, [list(row) for row in tab.to_python(skip_empty_area=False)], path)
+    return grids
+
+
+def _read_google(key: str) -> dict[str, Grid | None]:
+    try:
+        import gspread
+    except ImportError:
+        raise Refusal("Reading Google Sheets needs the extra `sheets`: install dbt-anchor[sheets].") from None
+    key_file = os.environ.get("DBT_ANCHOR_GOOGLE_KEY")
+    if not key_file:
+        raise Refusal("Set DBT_ANCHOR_GOOGLE_KEY to a service account's key file, and share the sheet with that account.")
+    try:
+        client = gspread.service_account(key_file, scopes=["https://www.googleapis.com/auth/spreadsheets.readonly"])
+        client.set_timeout(60)
+        book = client.open_by_key(key)
+        grids: dict[str, Grid | None] = {tab.title: None for tab in book.worksheets()}
+        titles = [title for title in grids if tab_of(title) in TABS]
+        ranges = [gspread.utils.absolute_range_name(title) for title in titles]
+        shown = book.values_batch_get(ranges)["valueRanges"] if titles else []
+        stored = book.values_batch_get(ranges, {"valueRenderOption": "UNFORMATTED_VALUE"})["valueRanges"] if titles else []
+    except Exception as error:  # from the file, the sign-in, the network or the API
+        raise Refusal(
+            f"The Google sheet can't be read ({error!r}). Check the address, the key file, "
+            "and that the sheet is shared with the service account."
+        ) from error
+    for title, texts, values in zip(titles, shown, stored, strict=True):
+        pairs = zip(texts.get("values", []), values.get("values", []), strict=False)
+        grids[title] = Grid(title, [list(map(_google_cell, *pair)) for pair in pairs])
+        refuse_past(cells.MOST_ROWS, len(texts.get("values", [])), title, "rows")
+    return grids
+
+
+def _google_cell(shown: str, stored: Cell) -> Cell:
+    """A date is stored as a count of days, and shown in the sheet's locale, so it takes both to know one."""
+    if type(stored) is int and stored > 366 and not re.fullmatch(r"[\d\s,]+(\.0+)?", shown):
+        return dt.date(1899, 12, 30) + dt.timedelta(days=stored)
+    return stored

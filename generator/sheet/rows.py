@@ -1,0 +1,123 @@
+"""Grids into typed rows."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from pydantic import ValidationError
+from rapidfuzz.distance import OSA
+
+from generator.faults import Faults
+from generator.sheet.cells import MOST_CHARACTERS, Cell, Grid, as_text, heading, letter
+from generator.sheet.readers import UNCALCULATED, read_grids, tab_of
+from generator.sheet.schema import TABS, Column, Place, Row, Sheet, columns
+
+FORMULA_ERROR = re.compile(
+    r"#(REF!|N/A|NAME\?|VALUE!|DIV/0!|NULL!|NUM!|ERROR!|SPILL!|CALC!|ССЫЛКА!|Н/Д|ИМЯ\?|ЗНАЧ!|ДЕЛ/0!)|Err:5\d\d"
+)
+MOST_TITLE_ROWS = 50
+
+
+def read_sheet(location: str, faults: Faults) -> Sheet:
+    grids = find_tabs(location, faults)
+    tabs: dict[str, Any] = {tab: list(_rows(tab, grids[tab], faults)) if tab in grids else [] for tab in TABS}
+    return Sheet(**tabs)
+
+
+def find_tabs(location: str, faults: Faults) -> dict[str, Grid]:
+    grids: dict[str, Grid] = {}
+    for title, grid in read_grids(location).items():
+        tab = tab_of(title)
+        if grid and tab in grids:
+            faults.add(title, f"this and {grids[tab].title} are both the tab {tab}. Remove one.")
+        elif grid:
+            grids[tab] = grid
+        elif meant := _typo_of(tab, TABS):
+            faults.add(title, f'this tab is unknown. Did you mean "{meant}"? If it is a note, give it another name.')
+    if not grids:
+        # Going on would remove every generated file.
+        faults.add(location, f"has none of the tabs {', '.join(TABS)}. Is this the right sheet?")
+    return grids
+
+
+def find_header(tab: str, grid: Grid) -> int | None:
+    """The row, under any titles, that names the most columns."""
+    known = columns(tab)
+    counts = [len({heading(cell) for cell in row} & known.keys()) for row in grid.rows[:MOST_TITLE_ROWS]]
+    return counts.index(max(counts)) if any(counts) else None
+
+
+def _typo_of(name: str, known: Iterable[str]) -> str | None:
+    return next((other for other in known if OSA.distance(name, other) == 1), None)
+
+
+def _rows(tab: str, grid: Grid, faults: Faults) -> Iterator[Row]:
+    known = columns(tab)
+    top = find_header(tab, grid)
+    if top is None:
+        if any(as_text(cell) for row in grid.rows for cell in row):
+            faults.add(f"{tab}!A1", f"no row names the columns. Put a header on top: {', '.join(known)}.")
+        return
+    header = [heading(cell) for cell in grid.rows[top]]
+    positions = _positions(tab, header, top + 1, known, faults)
+    letters = {name: letter(index) for name, index in positions.items()}
+    missing = [name for name, column in known.items() if column.is_required and name not in positions]
+    if missing and not any(_typo_of(name, missing) for name in header if name not in known):
+        faults.add(f"{tab}!{top + 1}:{top + 1}", f"the header lacks {', '.join(missing)}. Add to it.")
+
+    for number, row in enumerate(grid.rows[top + 1 :], top + 2):
+        filled = {name: row[index] for name, index in positions.items() if index < len(row) and as_text(row[index])}
+        is_header_again = len(filled) == len(positions) and all(heading(filled[name]) == name for name in filled)
+        if grid.delimiter and any(as_text(cell) for cell in row[len(header) :]):
+            faults.add(
+                f"{tab}!{letter(len(header))}{number}",
+                f'this row has more cells than the header. Put a cell that holds "{grid.delimiter}" in quotes.',
+            )
+        elif filled and not is_header_again:
+            parsed = _parse(tab, Place(tab, number, letters), filled, known, faults)
+            if parsed:
+                yield parsed
+
+
+def _positions(tab: str, header: list[str], number: int, known: dict[str, Column], faults: Faults) -> dict[str, int]:
+    positions: dict[str, int] = {}
+    for index, name in enumerate(header):
+        place = f"{tab}!{letter(index)}{number}"
+        if name in positions:
+            faults.add(place, f'the column "{name}" is there twice. Remove one.')
+        elif name in known:
+            positions[name] = index
+        elif meant := _typo_of(name, known):
+            faults.add(place, f'column "{name}" is unknown. Did you mean "{meant}"? If it is a note, rename it.')
+    return positions
+
+
+def _parse(tab: str, at: Place, filled: dict[str, Cell], known: dict[str, Column], faults: Faults) -> Row | None:
+    broken = {name: problem for name, cell in filled.items() if (problem := _unreadable(cell))}
+    try:
+        row = TABS[tab].model_validate({**{name: filled[name] for name in filled if name not in broken}, "at": at})
+        if not broken:
+            return row
+    except ValidationError as error:
+        for detail in error.errors():
+            message = str(detail["ctx"]["error"]) if "ctx" in detail else f"{detail['loc'][0]} is required. Fill it in."
+            broken.setdefault(str(detail["loc"][0]), message)
+    for name, message in broken.items():
+        if name in at.letters:
+            faults.add(at.cell(name), message)
+    if any(known[name].is_required and not known[name].stand_in for name in broken):
+        return None
+    mended = {name: cell for name, cell in (filled | {name: known[name].stand_in for name in broken}).items() if cell is not None}
+    return TABS[tab].model_validate({**mended, "at": at})
+
+
+def _unreadable(cell: Cell) -> str | None:
+    if not isinstance(cell, str):
+        return None
+    if len(cell) > MOST_CHARACTERS:
+        return f"this cell has more than {MOST_CHARACTERS:,} characters, which is the limit. Move its SQL to a model."
+    if cell == UNCALCULATED:
+        return "this formula has no saved result. Open the workbook in a spreadsheet, and save it."
+    if FORMULA_ERROR.fullmatch(cell.strip().partition(" (")[0]):
+        return f"this cell shows the formula error {cell.strip()}. Mend the formula, or type its value."
+    return None

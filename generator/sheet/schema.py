@@ -1,0 +1,251 @@
+"""The sheet's tabs and columns. Validation, the workbook template and the reference all come from here."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator
+
+from generator.sheet import values as v
+from generator.sheet.types import KEY_TYPES, SPELLINGS
+
+KINDS = ("current", "changes", "history")
+CARDINALITIES = ("many-to-one", "many-to-many", "one-to-one")
+HISTORIES = ("none", "period", "daily")
+OPTIONS = ("description", "label")
+GRAINS = ("day", "week", "month")
+YES_NO = ("yes", "no")
+TYPE_NAMES = (*SPELLINGS, "numeric(18,2)")
+
+
+def column(note: str, default: Any = ..., offers: tuple[str, ...] = (), stand_in: str | None = None) -> Any:
+    """`offers` fill a drop-down. `stand_in` replaces a faulty required cell, so that the rest of its row is checked."""
+    return Field(default, description=note, examples=list(offers), title=stand_in)
+
+
+@dataclass(frozen=True)
+class Place:
+    tab: str
+    number: int
+    letters: dict[str, str] = field(compare=False)
+
+    def cell(self, name: str) -> str:
+        """Such as `attributes!C14`, or the row and the column's name if the tab lacks it."""
+        if name in self.letters:
+            return f"{self.tab}!{self.letters[name]}{self.number}"
+        return f"{self.tab}!{self.number}:{self.number} ({name})"
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+    at: Annotated[Place, PlainValidator(lambda place: place)]
+
+
+class SourceRow(Row):
+    """One row for each feed: a source table, read by one key."""
+
+    source: v.Lower = column("The system, such as jira.")
+    table: v.Text = column("Its table, in its own case, or ref('model') for a seed or a hand-written model.")
+    feed: v.Lower = column(
+        "The name that other tabs use. Default: the table's, in lower case. One table can be several feeds. "
+        "Where two sources share a name, other tabs write source.feed.",
+        "",
+    )
+    schema_name: v.Text = Field("", alias="schema", description="The table's schema. Default: the source's name.")
+    database: v.Text = column("The table's database or project. Default: the target's.", "")
+    kind: Annotated[str, PlainValidator(v.one_of("kind", *KINDS))] = column(
+        "current: one row for each key that exists. changes: some rows, and a missing one means nothing. "
+        "history: every version of every key. With no kind and no key, the row makes only a staging view.",
+        "",
+        KINDS,
+    )
+    key: v.Expressions = column(
+        "SQL list: the anchor's business key. For a many-to-many tie, the first anchor's and then the second's.", ()
+    )
+    valid_from: v.Expression = column("SQL: when the row's values took effect. A history feed needs it.", None)
+    valid_to: v.Expression = column(
+        "SQL: when they stopped, exclusive. Only for history, or for changes with a valid_from.", None
+    )
+    timezone: v.Zone = column("The zone of the feed's dates and zoneless times. Default: the project's.", "")
+    deleted: v.Expression = column("SQL: true for a row that says that its key has ended.", None)
+    filter: v.Expression = column("SQL: the rows to read.", None)
+    choose: v.Orders = column("SQL, an order by list: of competing rows the first wins. Nulls come last.", ())
+    increment: v.Expression = column(
+        "SQL that only grows, for changes: a load reads from its highest loaded value, inclusive.", None
+    )
+    lookback: v.Number = column("How far before that value to start: units, or hours for a time.", 0)
+    cron: v.Cron = column("When Airflow loads the feed. Default: that of its DAG's other feeds, or 0 4 * * *.", "")
+    dag_id: v.DagId = column("Feeds with one dag_id share a DAG. Default: am_ and the source.", "")
+    owner: v.Text = column("Who looks after the feed.", "")
+    description: v.Text = column("What the table holds.", "")
+
+
+class AnchorRow(Row):
+    """One row for each entity."""
+
+    name: v.Name = column("The entity, such as jira_sprint.")
+    key_type: v.KeyTypes = column(
+        "The business key's type, or a list of them: text, integer, bigint, uuid or date.", ..., KEY_TYPES, "text"
+    )
+    feed: v.Lower = column("The anchor's own feed. Blank for an anchor known only through ties.", "")
+    domain: v.Name = column("The business area, which gives the folder.", "core")
+    description: v.Text = column("What one key stands for.", "")
+
+
+class AttributeRow(Row):
+    """One row for each property of an entity."""
+
+    anchor: v.Name = column("The entity that has it.")
+    name: v.Name = column("The property, such as status.")
+    type: v.Type = column("Its type, such as text or numeric(18,2).", ..., TYPE_NAMES, "text")
+    historized: v.Flag = column("yes keeps every value with its interval. Default: no.", None, YES_NO)
+    feed: v.Lower = column("Where it comes from. Default: the anchor's own feed.", "")
+    value: v.Expression = column("SQL. Default: the column with the attribute's name.", None)
+    renamed_from: v.Name = column("Its former name, whose history carries over.", "")
+    description: v.Text = column("What it means.", "")
+
+
+class TieRow(Row):
+    """One row for each relation between two entities."""
+
+    anchor1: v.Name = column("The entity that points, in a many-to-one tie.")
+    anchor2: v.Name = column("The entity that is pointed to.")
+    role1: v.Name = column("What the first is in this tie. It names the column.", "")
+    role2: v.Name = column("What the second is. Needed to tie an anchor to itself, or a pair twice.", "")
+    cardinality: Annotated[str, PlainValidator(v.one_of("cardinality", *CARDINALITIES))] = column(
+        "many-to-one, many-to-many, or one-to-one, which is loaded as many-to-one and tested.", ..., CARDINALITIES
+    )
+    historized: v.Flag = column("yes keeps intervals. Default: no, but yes where the feed has valid_to.", None, YES_NO)
+    feed: v.Lower = column("Where it comes from. Default: the first anchor's own feed.", "")
+    value: v.Expressions = column("SQL list, for many-to-one: the second anchor's key. A part may be a constant.", ())
+    description: v.Text = column("What it means. Default: made from the two anchors'.", "")
+
+
+class MartRow(Row):
+    """One row for each mart: mapped from an anchor, cached from a view, or hand-written and only scheduled."""
+
+    name: v.Name = column("The model's name. With neither anchor nor source, that of a hand-written model.")
+    anchor: v.Name = column("A mapped mart's anchor. Its columns are in mappings.", "")
+    history: Annotated[str, PlainValidator(v.one_of("history", *HISTORIES))] = column(
+        "none: a row for each living key. period: intervals. daily: a row for each key and day.", "none", HISTORIES
+    )
+    since: v.Day = column("The day on which a period or daily mart starts.", None)
+    where: v.Expression = column("SQL over paths: the rows to keep.", None)
+    source: v.Text = column("A cached mart's view: ref('model'), schema.view or project.dataset.view.", "")
+    schema_name: v.Text = Field("", alias="schema", description="Where the table goes. Default: marts.")
+    database: v.Text = column("Its database or project, in production. Default: the target's.", "")
+    alias: v.Text = column("The table's name. Default: name.", "")
+    launch_order: v.WholeNumber = column(
+        "Lower numbers finish before higher ones start. Blank leaves the order to ref, and runs cached marts "
+        "whose source is no ref last, in row order.",
+        None,
+    )
+    week_day: v.WeekDays = column("Days, as a list or range: 1 (Monday) to 7, or names. With no days: daily.", ())
+    month_day: v.MonthDays = column("1 to 31, or last. A day past a month's end is its last. With week_day: either.", ())
+    cron: v.Cron = column("When Airflow refreshes the marts that are due. Default: 0 6 * * *.", "")
+    dag_id: v.DagId = column("Marts with one dag_id share a DAG.", "marts")
+    domain: v.Name = column("The business area, which gives the folder. Default: the anchor's, or core.", "")
+    description: v.Text = column("What a row stands for.", "")
+
+
+class MappingRow(Row):
+    """One row for each column of a mapped mart."""
+
+    mart: v.Names = column("The mart, or a list of those that share this column.")
+    column_name: v.Name = Field(alias="column", description="The column's name.")
+    value: v.Query = column(
+        "SQL over paths: [name] is the anchor's attribute, [contract.client.name] follows ties by role or anchor, "
+        "and [currency.id] and [currency.bk] are keys.",
+        stand_in="null",
+    )
+    description: v.Text = column("Default: the attribute's, where the value is one path.", "")
+
+
+class TableRow(Row):
+    """Descriptions and labels for any model, hand-written ones too."""
+
+    table: v.Text = column("A model, or schema.table for a mart or a source table.")
+    option: Annotated[str, PlainValidator(v.one_of("option", *OPTIONS))] = column("description or label.", ..., OPTIONS)
+    option_name: v.Text = column("The label's name, such as creator.", "")
+    option_value: v.Text = column("The description, or the label's value.")
+
+
+class FieldRow(Row):
+    """Descriptions for the columns of any model."""
+
+    table: v.Text = column("A model, or schema.table for a mart or a source table.")
+    field: v.Text = column("The column.")
+    description: v.Text = column("What it means.")
+
+
+class KpiRow(Row):
+    """One row for each KPI. A change to any cell makes a new version."""
+
+    kpi_id: v.WholeNumber = column("Blank gets the next number never used, and keeps it by name.", None)
+    metric_name_en: v.Text = column("The KPI's name.")
+    owner: v.Text = column("Who answers for it.", stand_in="?")
+    start_date: v.Day = column("The first day to compute.", stand_in="2000-01-01")
+    cron: v.Cron = column("When Airflow computes it.", stand_in="0 0 * * *")
+    sql_query: v.Query = column(
+        "SQL that returns date and value, one row for each date. {start_date} and {end_date} become the window's "
+        "days as YYYY-MM-DD, with no quotes.",
+        stand_in="null",
+    )
+    grain: Annotated[str, PlainValidator(v.one_of("grain", *GRAINS))] = column(
+        "day, week or month. Windows widen to whole ones.", "day", GRAINS
+    )
+    dag_id: v.DagId = column("KPIs with one dag_id share a DAG. Default: kpi_ and the name.", "")
+    sensors: v.DagIds = column("The DAGs to wait for, as a list.", ())
+    tags: v.Items = column("Tags for the DAG, as a list.", ())
+    pg_environment: v.Text = column("The dbt target to run on. Blank: the default target.", "")
+    airflow_environment: v.Text = column("The only Airflow deployment that shows the DAG. Blank: all.", "")
+    short_description_md: v.Text = column("What it measures, in a line.", "")
+    long_description_md: v.Text = column("The full definition.", "")
+    metric_line: v.Text = column("The family of metrics that it belongs to.", "")
+    source: v.Text = column("Where its data comes from.", "")
+    bi_logic: v.Text = column("How reports should use it.", "")
+    comment_pa: v.Text = column("The product analyst's notes.", "")
+    comment_de: v.Text = column("The data engineer's notes.", "")
+
+
+TABS: dict[str, type[Row]] = {
+    "sources": SourceRow,
+    "anchors": AnchorRow,
+    "attributes": AttributeRow,
+    "ties": TieRow,
+    "marts": MartRow,
+    "mappings": MappingRow,
+    "tables": TableRow,
+    "fields": FieldRow,
+    "kpis": KpiRow,
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    note: str
+    is_required: bool
+    offers: tuple[str, ...]
+    stand_in: str | None
+
+
+def columns(tab: str) -> dict[str, Column]:
+    found = [
+        Column(info.alias or name, info.description or "", info.is_required(), tuple(info.examples or ()), info.title)
+        for name, info in TABS[tab].model_fields.items()
+        if name != "at"
+    ]
+    return {item.name: item for item in found}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    sources: list[SourceRow]
+    anchors: list[AnchorRow]
+    attributes: list[AttributeRow]
+    ties: list[TieRow]
+    marts: list[MartRow]
+    mappings: list[MappingRow]
+    tables: list[TableRow]
+    fields: list[FieldRow]
+    kpis: list[KpiRow]

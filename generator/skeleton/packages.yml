@@ -1,0 +1,3 @@
+packages:
+  # The generator keeps this copy of the macros at its own version.
+  - local: vendor/dbt_anchor

@@ -1,0 +1,125 @@
+{# The loader of every core table. A plan has its `layout`, its `inputs`, and the name of the macro whose
+   `steps` compute it. That macro gets the plan, the readings and a mode:
+
+   all       every key, from the whole journal
+   first     the same, when the journal has one row a key and so needs no sorting
+   touched   the keys in the unread batches, from all their statements
+   appended  the same keys, from the unread batches and the table's own rows, when nothing came late #}
+
+{% macro core_model(plan, meta) %}
+    {% do config(materialized='anchor_table', schema='intermediate', meta=meta) %}
+    {% if execute %}
+        {% do dbt_anchor.planned('load_core_table', plan) %}
+        {{ return(dbt_anchor.wanted_query(dbt_anchor[plan.steps](plan, plan.inputs, 'all'), plan.layout.columns)) }}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro load_core_table(relation, plan) %}
+    {% set load = dbt_anchor.this_load() %}
+    {% set work = dbt_anchor.core_work(relation, plan) %}
+    {% do load.update({'feed': work.readings[0].feed if work.readings else none}) %}
+    {% if dbt_anchor.is_current(relation, work.state) and (dbt_anchor.is_trial() or not (work.due or work.is_stale)) %}
+        {{ return(none) }}
+    {% endif %}
+
+    {% set parents = plan.layout.parents.values() | map(attribute='relation') | list %}
+    {% do dbt_anchor.claim(relation, plan.inputs | map(attribute='journal') | list + parents) %}
+    {% set is_new = dbt_anchor.create_if_missing(relation, plan.layout) %}
+    {% if load.lost_race %}
+        {{ return(none) }}
+    {% endif %}
+    {% set before = dbt_anchor.state_of(relation) %}
+    {% set work = dbt_anchor.core_work(relation, plan) %}
+    {% if work.waits_for or dbt_anchor.is_trial() %}
+        {% set state = dict({'types': plan.layout.columns}, **before) %}
+        {% do dbt_anchor.write_table(relation, dict(plan.layout, parents={}), state, [], is_new) %}
+        {% do load.update({'message': 'waits for ' ~ work.waits_for} if work.waits_for else {}) %}
+        {{ return(none) }}
+    {% endif %}
+
+    {% set is_whole = work.is_stale or flags.FULL_REFRESH %}
+    {% set was_reset = work.readings | selectattr('was_reset') | list %}
+    {% set layout = dict(plan.layout, keeps_rows=plan.layout.keeps_rows and not was_reset) %}
+    {% set state = dict(work.state, generation=dbt_anchor.new_token() if is_whole else before.generation, reads={}) %}
+    {% for reading in work.readings %}
+        {% do state.reads.update({reading.name: {
+            'mark': reading.upto, 'lineage': reading.lineage, 'journal': reading.journal | string, 'ids': reading.ids}}) %}
+    {% endfor %}
+    {% do state.update({'loaded_at': work.readings | map(attribute='loaded_at') | select | max | default(none)}) %}
+    {% if was_reset and plan.layout.keeps_rows %}
+        {% do dbt_anchor.seam('release_foreign_keys')(relation) %}
+        {% do state.update({'born': dbt_anchor.new_token()}) %}
+    {% endif %}
+    {% do dbt_anchor.retype(relation, before.types or {}, layout, work.readings) %}
+
+    {% set statements = [] %}
+    {% if work.readings and (is_whole or work.due) %}
+        {% set is_first = is_new and work.readings | length == 1 and work.readings[0].has_one_row_a_key %}
+        {% set mode = 'first' if is_first else 'all' if is_whole else 'touched' if work.due | selectattr('is_late') | list else 'appended' %}
+        {% set steps = dbt_anchor[plan.steps](plan, work.readings, mode) %}
+        {% if 'existing' not in steps | map('first') and not is_new %}
+            {% do steps.append(('existing', 'select * from ' ~ relation)) %}
+        {% endif %}
+        {% do statements.append(dbt_anchor.insert_statement(relation, layout.columns, dbt_anchor.wanted_query(steps, layout.columns))
+            if is_new else dbt_anchor.merge_statement(relation, steps, layout)) %}
+    {% endif %}
+    {% do dbt_anchor.write_table(relation, layout, state, statements, is_new) %}
+    {% if is_whole %}
+        {% do dbt_anchor.forget_edits(relation) %}
+    {% endif %}
+{% endmacro %}
+
+
+{# What there is to do, from the states alone. A table `is_stale` if unread batches can't bring it up to date. #}
+{% macro core_work(relation, plan) %}
+    {% set before = dbt_anchor.state_of(relation) %}
+    {% set readings = [] %}
+    {% for input in plan.inputs %}
+        {% do readings.append(dbt_anchor.reading(input, before)) %}
+    {% endfor %}
+    {% set waiting = readings | selectattr('waits_for') | list %}
+    {% set ready = readings | rejectattr('waits_for') | list %}
+    {# An anchor goes on without a journal that has never been loaded. #}
+    {% if waiting and (not ready or waiting | rejectattr('is_absent') | list or waiting | selectattr('is_own') | list and before.has_own) %}
+        {{ return({'waits_for': waiting[0].waits_for, 'readings': [], 'state': {}}) }}
+    {% endif %}
+
+    {% set parents = [] %}
+    {% for parent in plan.layout.parents.values() %}
+        {% do parents.append(dbt_anchor.state_of(parent.relation).born) %}
+    {% endfor %}
+    {% set state = {
+        'definition': dbt_anchor.fingerprint([plan.definition, ready | map(attribute='name') | list]),
+        'types': plan.layout.columns,
+        'parents': parents,
+        'has_own': ready | selectattr('is_own') | list | length > 0,
+    } %}
+    {{ return({
+        'readings': ready,
+        'due': ready | selectattr('is_due') | list,
+        'is_stale': before.definition != state.definition or before.types != state.types or ready | selectattr('is_new') | list | length > 0,
+        'state': state,
+    }) }}
+{% endmacro %}
+
+
+{# The journal has already taken the new types, so a narrower one means that it was reset. #}
+{% macro retype(relation, before, layout, readings) %}
+    {% for name, type in layout.columns.items() if before.get(name, type) != type %}
+        {% if dbt_anchor.is_wider(type, before[name]) %}
+            {% do dbt_anchor.widen_column(relation, name, before[name], type, readings[0].zone, layout) %}
+        {% else %}
+            {% do dbt_anchor.seam('reshape_table')(relation, layout.columns, layout) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro forget_edits(relation) %}
+    {% set name = 'edited ' ~ dbt_anchor.state_name(relation) %}
+    {% if dbt_anchor.run_memory().states.pop(name, none) is not none %}
+        {% do dbt_anchor.run_sql('delete from ' ~ dbt_anchor.seam('state_table')(dbt_anchor.home())
+            ~ ' where name = ' ~ dbt_anchor.text_literal(name)) %}
+    {% endif %}
+{% endmacro %}

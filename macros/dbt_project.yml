@@ -1,0 +1,9 @@
+name: dbt_anchor
+version: "0.1.0"
+config-version: 2
+require-dbt-version: ">=1.11.0"
+
+macro-paths: ["."]
+
+on-run-start: "{{ dbt_anchor.start_run() }}"
+on-run-end: "{{ dbt_anchor.end_run(results) }}"

@@ -1,0 +1,118 @@
+{# PostgreSQL won't change a column that a view reads. Where it objects, the views are set aside and
+   put back with their owners, grants, options and comments, all in the model's transaction. A view
+   that reads a column that has gone can't come back, and is reported. `kind` is what the DDL makes:
+   anything but a 'table', which is altered in place, is itself dropped first and gets its grants back. #}
+{% macro postgres__redefine(relation, ddl, kind='table') %}
+    {% set name = relation.include(database=false) | string %}
+    {% set block %}
+do $redefine$
+declare
+    ddl constant text := {{ dbt_anchor.text_literal('\n' ~ ddl ~ '\n') }};
+    root oid := {{ 'to_regprocedure' if kind == 'function' else 'to_regclass' }}(
+        {{- dbt_anchor.text_literal(name ~ ('(timestamptz)' if kind == 'function' else '')) }});
+    objects jsonb;
+    object jsonb;
+    step text;
+begin
+    begin
+        execute ddl;
+        return;
+    exception when feature_not_supported or dependent_objects_still_exist or invalid_table_definition
+        or invalid_function_definition or wrong_object_type or duplicate_table then
+        if root is null then raise; end if;
+    end;
+    {{ dbt_anchor.advisory_lock('dependent views') | replace('select', 'perform', 1) }};
+    {{ dbt_anchor.postgres_dependents(include_root=kind != 'table') }}
+    for object in select value from jsonb_array_elements(objects) with ordinality order by ordinality desc loop
+        execute format('drop %s %s', object ->> 'kind', object ->> 'name');
+    end loop;
+    execute ddl;
+    for object in select jsonb_array_elements(objects) loop
+        begin
+            execute coalesce(object ->> 'create', '');
+        exception when undefined_column or undefined_table then
+            perform set_config('dbt_anchor.lost', concat(current_setting('dbt_anchor.lost', true), ' ', object ->> 'name'), true);
+            continue;
+        end;
+        {#- Default privileges must not give the new object what the old one had been denied. #}
+        for step in
+            select distinct format('revoke all on %s from %s', object ->> 'name', {{ dbt_anchor.postgres_grantee() }})
+            from pg_class, aclexplode(relacl)
+            where object ->> 'kind' <> 'function' and oid = to_regclass(split_part(object ->> 'name', '(timestamp', 1))
+                and grantee <> relowner
+        loop
+            execute step;
+        end loop;
+        for step in select jsonb_array_elements_text(object -> 'restore') loop
+            begin
+                execute step;
+            exception when undefined_column then null;
+            end;
+        end loop;
+    end loop;
+end $redefine$;
+select current_setting('dbt_anchor.lost', true)
+    {% endset %}
+    {% set tag = '$redefine_' ~ local_md5(ddl)[:8] ~ '$' %}
+    {% set head, _, rest = block.partition('$redefine$') %}
+    {% set body, _, tail = rest.rpartition('$redefine$') %}
+    {% set lost = dbt_anchor.fetch_rows(head ~ tag ~ body ~ tag ~ tail)[0][0] %}
+    {% if lost %}
+        {% do exceptions.warn('These views read a column that ' ~ name ~ ' no longer has, and were dropped:' ~ lost) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro postgres_grantee() -%}
+    case when grantee = 0 then 'public' else grantee::regrole::text end
+{%- endmacro %}
+
+
+{# Fills `objects` with what depends on `root`, parents first, and the statements that remake each. #}
+{% macro postgres_dependents(include_root) -%}
+    with recursive readers (oid, depth) as (
+        select root, 0
+        union
+        select ev_class, depth + 1
+        from readers
+        join pg_depend on refobjid = readers.oid and classid = 'pg_rewrite'::regclass
+        join pg_rewrite on pg_rewrite.oid = objid and ev_class <> readers.oid
+    ),
+    described as (
+        select oid, depth, relowner as owner, relacl as acl, reloptions, oid::regclass::text as name,
+            case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind
+        from (select oid, max(depth) as depth from readers group by oid) as deepest
+        join pg_class using (oid)
+        union all
+        select oid, 0, proowner, proacl, null, oid::regprocedure::text, 'function' from pg_proc where oid = root
+    )
+    select coalesce(jsonb_agg(jsonb_build_object(
+        'kind', kind,
+        'name', name,
+        'create', case when depth > 0 then format('create %s %s %s as %s',
+            kind, name, 'with (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(oid)) end,
+        'restore', array(
+            select format('alter %s %s owner to %s', case kind when 'function' then kind else 'table' end, name, owner::regrole)
+            union all
+            select format('revoke all on function %s from public', name) where kind = 'function' and acl is not null
+            union all
+            select format('grant %s %s on %s %s to %s %s', privilege_type, '(' || quote_ident(attname) || ')',
+                case kind when 'function' then kind end, name, {{ dbt_anchor.postgres_grantee() }},
+                case when is_grantable then 'with grant option' end)
+            from (select null, acl union all select attname::text, attacl from pg_attribute where attrelid = oid)
+                as granted (attname, items), aclexplode(items)
+            union all
+            select format('comment on %s is %L',
+                coalesce('column ' || name || '.' || quote_ident(attname), kind || ' ' || name), description)
+            from pg_description left join pg_attribute on attrelid = objoid and attnum = objsubid
+            where objoid = oid and depth > 0
+            union all
+            select pg_get_indexdef(indexrelid) from pg_index where indrelid = described.oid and depth > 0
+            union all
+            select pg_get_triggerdef(pg_trigger.oid) from pg_trigger where tgrelid = described.oid and depth > 0
+        )
+    ) order by depth), '[]')
+    into objects
+    from described
+    where depth >= {{ 0 if include_root else 1 }};
+{%- endmacro %}

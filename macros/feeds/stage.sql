@@ -1,0 +1,111 @@
+{# A staging view: one feed's rows, renamed and cast, and the feed's definition for its journal.
+   The arguments are in docs/macros.md. With no `key`, the view has all of the table's columns. #}
+{% macro stage(table, feed=none, kind=none, key=[], values={}, valid_from=none, valid_to=none, timezone=none,
+               deleted=none, filter=none, choose=[], increment=none, lookback=0) %}
+    {% do config(materialized='anchor_view', schema='staging') %}
+    {% if not execute %}
+        {{ return('') }}
+    {% endif %}
+    {% if key and (kind not in ('current', 'changes', 'history') or not feed) %}
+        {% do dbt_anchor.refuse('A feed needs a `feed` name, and a `kind` of current, changes or history.') %}
+    {% endif %}
+
+    {# Each output column is made from parts, which are pairs of an expression and a type. #}
+    {% set outputs = {} %}
+    {% for part in key %}
+        {% do outputs.update({'_key_' ~ loop.index: {'key': [part]}}) %}
+    {% endfor %}
+    {% for name, expression, type in [
+        ('_valid_from', valid_from, 'timestamptz'), ('_valid_to', valid_to, 'timestamptz'),
+        ('_is_end', deleted, 'boolean'), ('_increment', increment, none)] if expression %}
+        {% do outputs.update({name: {'sql': expression, 'type': type}}) %}
+    {% endfor %}
+    {% for expression, order in choose %}
+        {% do outputs.update({'_choose_' ~ loop.index: {'sql': expression, 'type': none}}) %}
+    {% endfor %}
+    {% do outputs.update(values) %}
+
+    {% set parts = [] %}
+    {% set types = {} %}
+    {% for name, output in outputs.items() %}
+        {% set own = output.key or [(output.sql, output.type)] %}
+        {% for expression, type in own %}
+            {% do parts.append({'output': name, 'sql': expression, 'type': type, 'is_key': 'key' in output,
+                'name': name if loop.length == 1 else dbt_anchor.short_name('_part_' ~ loop.index ~ '_' ~ name)}) %}
+        {% endfor %}
+        {% do types.update({name: dbt_anchor.business_key_type(own | map('last') | list)}) %}
+    {% endfor %}
+
+    {% set query -%}
+select
+    {%- for part in parts %}
+    {{ part.sql }} as {{ dbt_anchor.quoted(part.name) }}{{ ',' if not loop.last }}
+    {%- else %} *
+    {%- endfor %}
+from {{ dbt_anchor.whole(table) }}
+{%- if filter %}
+where {{ filter }}
+{%- endif %}
+    {%- endset %}
+
+    {% set zone = timezone or dbt_anchor.project_zone() %}
+    {% set renames = {} %}
+    {% for name, value in values.items() if value.renamed_from %}
+        {% do renames.update({name: value.renamed_from}) %}
+    {% endfor %}
+    {% set definition = {
+        'name': feed,
+        'identity': {
+            'key': (key | map('first') | join(', ')).split() | join(' '), 'kind': kind, 'timezone': zone,
+            'valid_from': (valid_from or '').split() | join(' ')},
+        'rule': 'A' if kind == 'current' or (kind == 'changes' and not valid_from) else 'B',
+        'key_columns': (types | list)[:key | length],
+        'value_columns': values | list,
+        'types': types,
+        'renames': renames,
+        'choose': choose | map('last') | list,
+        'lookback': lookback,
+        'reading': dbt_anchor.fingerprint([query, types]),
+    } %}
+    {% do dbt_anchor.planned('load_stage', {'parts': parts, 'zone': zone, 'feed': definition}) %}
+    {% do dbt_anchor.this_load().update({'feed': feed}) %}
+    {{ return(query) }}
+{% endmacro %}
+
+
+{# The right cast depends on the source column's type, which only the engine knows. #}
+{% macro load_stage(relation, plan) %}
+    {% if dbt_anchor.is_trial() and load_cached_relation(relation) %}
+        {{ return(none) }}
+    {% endif %}
+    {% do dbt_anchor.claim(relation, zone=plan.zone) %}
+    {% set given = dbt_anchor.seam('columns_of')(sql) %}
+    {% set query = dbt_anchor.cast_query(plan, given) if plan.parts else sql %}
+    {% set increment_type = dbt_anchor.type_family(given._increment) if '_increment' in given else none %}
+    {% set state = {
+        'view': dbt_anchor.fingerprint([query, given]),
+        'feed': dict(plan.feed, increment_type=increment_type, is_trial=dbt_anchor.is_trial()),
+    } %}
+    {# A view that is bound to its table would go on reading one that has been renamed and replaced. #}
+    {% if not (dbt_anchor.engine().views_bind_by_name and dbt_anchor.is_current(relation, state)) %}
+        {% do dbt_anchor.write_view(relation, query, plan.feed.types or given, state) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro cast_query(plan, given) -%}
+select
+    {%- for name in plan.feed.types %}
+    {%- set parts = plan.parts | selectattr('output', 'eq', name) | list %}
+    {%- set casts = [] %}
+    {%- for part in parts %}
+    {%- set column = 'renamed.' ~ dbt_anchor.quoted(part.name) %}
+    {%- set label = plan.feed.name ~ ': ' ~ part.sql.split() | join(' ') | truncate(80) %}
+    {%- do casts.append(dbt_anchor.converted(column, given[part.name], part.type, plan.zone, label, part.is_key) if part.type else column) %}
+    {%- endfor %}
+    {{ dbt_anchor.business_key(casts, parts | map(attribute='type') | list) }} as {{ dbt_anchor.quoted(name) }}{{ ',' if not loop.last }}
+    {%- endfor %}
+from (
+{{ sql | trim }}
+) as renamed
+{%- endmacro %}

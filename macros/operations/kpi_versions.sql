@@ -1,0 +1,18 @@
+{# For the command `kpi-history`: every row of dim_kpi, as text. #}
+{% macro print_kpi_versions() %}
+    {% set node = dbt_anchor.models_by_alias().get('dim_kpi') %}
+    {% set relation = node and load_cached_relation(dbt_anchor.relation_of(node)) %}
+    {% if not relation %}
+        {% do dbt_anchor.refuse('This target has no dim_kpi yet. Add a KPI to the sheet, generate, and run dbt build.') %}
+    {% endif %}
+    {% set versions = [] %}
+    {% for row in dbt_anchor.fetch_rows('select * from ' ~ relation ~ ' order by kpi_id, version') %}
+        {% set cells = {} %}
+        {% for name, value in row.items() %}
+            {% do cells.update({name: none if value is none
+                else value.astimezone(modules.pytz.utc).strftime('%Y-%m-%d %H:%M:%S UTC') if name.endswith('_at') else value | string}) %}
+        {% endfor %}
+        {% do versions.append(cells) %}
+    {% endfor %}
+    {% do dbt_anchor.print_answer(versions) %}
+{% endmacro %}

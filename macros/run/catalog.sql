@@ -1,0 +1,51 @@
+{# What the project's models say about themselves, from dbt's graph. #}
+
+{% macro models_by_alias() %}
+    {% set memory = dbt_anchor.run_memory() %}
+    {% if 'models' not in memory %}
+        {% set models = {} %}
+        {% for node in graph.nodes.values() if node['config']['materialized'] in ('anchor_table', 'anchor_view') %}
+            {% do models.update({node['alias']: node} if node['name'] == node['alias'] or node['alias'] not in models else {}) %}
+        {% endfor %}
+        {% do memory.update({'models': models}) %}
+    {% endif %}
+    {{ return(memory.models) }}
+{% endmacro %}
+
+
+{% macro relation_of(node) %}
+    {{ return(api.Relation.create(node.database, node.schema, node.alias,
+        type='view' if node.config.materialized == 'anchor_view' else 'table')) }}
+{% endmacro %}
+
+
+{% macro anchor_table_name(anchor) %}
+    {{ return(dbt_anchor.short_name(anchor[:2] ~ '_' ~ anchor)) }}
+{% endmacro %}
+
+
+{% macro id_column(anchor_or_role) %}
+    {{ return(dbt_anchor.short_name(anchor_or_role ~ '_id')) }}
+{% endmacro %}
+
+
+{# A core table's `meta`, with its `relation`. `columns` are its id and then what it says of that id. #}
+{% macro core_table(name) %}
+    {% set node = dbt_anchor.models_by_alias().get(name) %}
+    {% if not node or not node.config.meta.columns %}
+        {% do dbt_anchor.refuse(name ~ ' is not an anchor, attribute or tie of this project.') %}
+    {% endif %}
+    {{ return(dict(node.config.meta, relation=dbt_anchor.relation_of(node))) }}
+{% endmacro %}
+
+
+{# The core tables that a node refs, in the order that it does. #}
+{% macro core_parents(node) %}
+    {% set tables = [] %}
+    {% for id in node.depends_on.nodes if id in graph.nodes and graph.nodes[id].config.materialized == 'anchor_table' %}
+        {% if graph.nodes[id].config.meta.columns %}
+            {% do tables.append(dbt_anchor.core_table(graph.nodes[id].alias)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(tables) }}
+{% endmacro %}

@@ -1,0 +1,47 @@
+{# What the models of one run share. dbt gives every node the same `graph` mapping. #}
+{% macro run_memory() %}
+    {{ return(graph.get('dbt_anchor') or graph.setdefault('dbt_anchor', {'loads': {}, 'states': {}, 'revisions': {}})) }}
+{% endmacro %}
+
+
+{# The `_log` table. Its schema also holds the state. #}
+{% macro home() %}
+    {{ return(dbt_anchor.run_memory().get('home')) }}
+{% endmacro %}
+
+
+{# Reads every table's state in one query, so that an idle table needs none of its own. #}
+{% macro start_run() %}
+    {% if execute and flags.WHICH in ('run', 'build', 'test') %}
+        {% do graph.pop('dbt_anchor', none) %}
+        {% set node = dbt_anchor.models_by_alias().get('_log') %}
+        {% if node and node.config.materialized == 'anchor_table' %}
+            {% set home = dbt_anchor.relation_of(node) %}
+            {% do dbt_anchor.run_memory().update({'home': home}) %}
+            {% if not load_cached_relation(home) %}
+                {% do adapter.create_schema(home) %}
+            {% endif %}
+            {% do dbt_anchor.seam('open_session')('UTC', 'the warehouse') %}
+            {% do dbt_anchor.seam('prepare_warehouse')(home) %}
+            {% if not load_cached_relation(home) %}
+                {% do dbt_anchor.create_table(home, dbt_anchor.log_columns(), {'clusters': ['started_at']}) %}
+            {% endif %}
+            {% do dbt_anchor.read_states() %}
+            {% do adapter.commit() %}
+        {% endif %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}
+
+
+{% macro end_run(results) %}
+    {% if execute and flags.WHICH in ('run', 'build') and dbt_anchor.home() %}
+        {% do dbt_anchor.seam('open_session')('UTC', 'the log') %}
+        {% do dbt_anchor.write_log(dbt_anchor.unlogged_rows(results)) %}
+        {% do adapter.commit() %}
+        {% if dbt_anchor.run_memory().has_run_kpis %}
+            {% do dbt_anchor.publish_kpis() %}
+        {% endif %}
+    {% endif %}
+    {{ return('') }}
+{% endmacro %}

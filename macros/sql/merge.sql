@@ -1,0 +1,89 @@
+{# Makes the rows of the step `existing` into those of the step `wanted`, writing only what differs.
+   `layout.columns` maps names to types. An insert_ts is never compared, and is replaced only when one
+   of `layout.restamped_by` changes. `scope` tells the engine which stored rows can match. #}
+{% macro merge_statement(relation, steps, layout, scope=none) %}
+    {% set others = layout.columns | reject('in', layout.key) | list %}
+    {% set compared = dbt_anchor.subset(layout.columns, others | reject('eq', layout.stamp)) %}
+    {% set first_key = dbt_anchor.quoted(layout.key[0]) %}
+    {% set statement -%}
+merge into {{ relation }} as stored
+using (
+{{ dbt_anchor.with_clause(steps) }}
+select
+    {%- for name in layout.key %}
+    {%- set column = dbt_anchor.quoted(name) %}
+    coalesce(wanted.{{ column }}, existing.{{ column }}) as {{ column }},
+    {%- endfor %}
+    {%- for name in others %}
+    {%- if name == layout.stamp %}
+    case when existing.{{ first_key }} is null
+        or {{ dbt_anchor.any_differs(dbt_anchor.subset(layout.columns, layout.restamped_by), 'wanted', 'existing') }}
+        then wanted.{{ name }} else existing.{{ name }} end as {{ name }},
+    {%- else %}
+    wanted.{{ dbt_anchor.quoted(name) }},
+    {%- endif %}
+    {%- endfor %}
+    wanted.{{ first_key }} is null as _is_gone
+from wanted
+full join existing on {{ dbt_anchor.same_columns(layout.key, 'wanted', 'existing') }}
+where {{ 'wanted.' ~ first_key ~ ' is not null and (' if layout.keeps_rows else '(wanted.' ~ first_key ~ ' is null or' }}
+        existing.{{ first_key }} is null
+        or {{ dbt_anchor.any_differs(compared, 'wanted', 'existing') }})
+) as delta
+on {{ dbt_anchor.same_columns(layout.key, 'stored', 'delta') }}{{ ' and ' ~ scope if scope }}
+when matched and delta._is_gone then delete
+{%- if compared %}
+when matched then update set
+    {%- for name in others %} {{ dbt_anchor.quoted(name) }} = delta.{{ dbt_anchor.quoted(name) }}{{ ',' if not loop.last }}{% endfor %}
+{%- endif %}
+when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
+    values ({{ dbt_anchor.column_list(layout.columns, 'delta') }})
+    {%- endset %}
+    {{ return(statement) }}
+{% endmacro %}
+
+
+{% macro wanted_query(steps, columns) %}
+    {{ return(dbt_anchor.with_clause(steps) ~ '\nselect ' ~ dbt_anchor.column_list(columns) ~ ' from wanted') }}
+{% endmacro %}
+
+
+{% macro insert_statement(relation, columns, query) %}
+    {{ return('insert into ' ~ relation ~ ' (' ~ dbt_anchor.column_list(columns) ~ ')\n' ~ query) }}
+{% endmacro %}
+
+
+{# `rows` are mappings that have every one of `columns`. #}
+{% macro values_statement(relation, columns, rows) %}
+    {% set tuples = [] %}
+    {% set literals = {} %}
+    {% for row in rows %}
+        {% set cells = [] %}
+        {% for name, type in columns.items() %}
+            {% if (row[name], type) not in literals %}
+                {% do literals.update({(row[name], type): dbt_anchor.typed_literal(row[name], type)}) %}
+            {% endif %}
+            {% do cells.append(literals[row[name], type]) %}
+        {% endfor %}
+        {% do tuples.append('(' ~ cells | join(', ') ~ ')') %}
+    {% endfor %}
+    {{ return(dbt_anchor.insert_statement(relation, columns, 'values\n    ' ~ tuples | join(',\n    '))) }}
+{% endmacro %}
+
+
+{% macro empty_query(columns) %}
+    {% set nulls = [] %}
+    {% for name, type in columns.items() %}
+        {% do nulls.append(dbt_anchor.cast_to('null', type) ~ ' as ' ~ dbt_anchor.quoted(name)) %}
+    {% endfor %}
+    {{ return('select\n    ' ~ nulls | join(',\n    ') ~ '\nfrom (select 1 as one) as nothing_yet\nwhere false') }}
+{% endmacro %}
+
+
+{% macro subset(mapping, names) %}
+    {% set picked = {} %}
+    {% for name in names %}
+        {% do picked.update({name: mapping[name]}) %}
+    {% endfor %}
+    {{ return(picked) }}
+{% endmacro %}

@@ -1,0 +1,65 @@
+{# Names and values as SQL text. All quoting and escaping happens here. #}
+
+{# A column, with its case kept. #}
+{% macro quoted(name) %}
+    {% set mark = adapter.quote('')[0] %}
+    {{ return(mark ~ name.replace(mark, '\\`' if mark == '`' else mark ~ mark) ~ mark) }}
+{% endmacro %}
+
+
+{% macro column_list(names, table=none) %}
+    {% set columns = [] %}
+    {% for name in names %}
+        {% do columns.append((table ~ '.' if table else '') ~ dbt_anchor.quoted(name)) %}
+    {% endfor %}
+    {{ return(columns | join(', ')) }}
+{% endmacro %}
+
+
+{% macro same_columns(names, left, right) %}
+    {% set tests = [] %}
+    {% for name in names %}
+        {% set column = dbt_anchor.quoted(name) %}
+        {% do tests.append(left ~ '.' ~ column ~ ' = ' ~ right ~ '.' ~ column) %}
+    {% endfor %}
+    {{ return(tests | join(' and ')) }}
+{% endmacro %}
+
+
+{% macro text_literal(value) %}
+    {% set escaped = namespace(text=value | string | replace('\x00', '')) %}
+    {% for plain, safe in dbt_anchor.engine().escapes %}
+        {% set escaped.text = escaped.text.replace(plain, safe) %}
+    {% endfor %}
+    {{ return("'" ~ escaped.text ~ "'") }}
+{% endmacro %}
+
+
+{% macro typed_literal(value, type) %}
+    {% if value is none %}
+        {{ return(dbt_anchor.cast_to('null', type)) }}
+    {% elif type in ('integer', 'bigint', 'boolean') %}
+        {{ return(value | string | lower) }}
+    {% endif %}
+    {% set text = dbt_anchor.text_literal(value) %}
+    {{ return(text if type == 'text' else dbt_anchor.cast_to(text, type)) }}
+{% endmacro %}
+
+
+{# `steps` are pairs of a name and a query, or triples whose last item asks for it to be inlined. #}
+{% macro with_clause(steps) -%}
+with {% for step in steps %}{{ step[0] }} as {{ dbt_anchor.engine().inlined if step[2] }}(
+    {{ step[1] | trim }}
+){{ ',\n\n' if not loop.last }}{% endfor %}
+{% endmacro %}
+
+
+{# The generator's rule for a name that PostgreSQL would cut, so that hand-written models agree with it. #}
+{% macro short_name(name) %}
+    {{ return(name if name | length <= 63 else name[:54] ~ '_' ~ local_md5(name)[:8]) }}
+{% endmacro %}
+
+
+{% macro fingerprint(value) %}
+    {{ return(local_md5(value | string)[:16]) }}
+{% endmacro %}
