@@ -6,6 +6,7 @@ from dbt_common.tests import enable_test_caching
 
 from tests.harness.engines import MACHINE_ZONE, BigQuery, DuckDB, Postgres
 from tests.harness.warehouse import Warehouse
+from tools import bigquery
 from tools.postgres import postgres
 
 os.environ |= {"TZ": MACHINE_ZONE, "PGTZ": MACHINE_ZONE, "DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
@@ -21,10 +22,36 @@ def server():
         yield environment
 
 
+@pytest.fixture(scope="session")
+def analyzer():
+    with bigquery.analyzer() as check:
+        yield check
+
+
+@pytest.fixture
+def big_query(request, tmp_path):
+    """A real project if one is given. Otherwise an emulator, every statement to which is then type-checked."""
+    if os.environ.get("BIGQUERY_PROJECT"):
+        made = BigQuery(None)
+        yield made
+        made.drop()
+        return
+    check = request.getfixturevalue("analyzer")
+    with bigquery.emulator(tmp_path) as emulator:
+        made = BigQuery(emulator.endpoint)
+        made.jobs = emulator.jobs
+        yield made
+    # A job that failed was meant to, or has failed the test already.
+    rejections = [problem for job in emulator.jobs() if job["succeeded"] for problem in check(job)]
+    assert not rejections, "\n\n".join(rejections[:5])
+
+
 @pytest.fixture(params=["duckdb", "postgres", pytest.param("bigquery", marks=pytest.mark.bigquery)])
 def engine(request, tmp_path):
-    makers = {"duckdb": lambda: DuckDB(tmp_path), "postgres": lambda: Postgres(request.getfixturevalue("server"))}
-    made = (makers | {"bigquery": BigQuery})[request.param]()
+    if request.param == "bigquery":
+        yield request.getfixturevalue("big_query")
+        return
+    made = DuckDB(tmp_path) if request.param == "duckdb" else Postgres(request.getfixturevalue("server"))
     yield made
     made.drop()
 

@@ -19,8 +19,8 @@
                     table, table.columns[:2 if table.cardinality == 'many-to-many' else 1], 'intervals overlap or are empty')) %}
             {% endif %}
         {% endfor %}
+        {{ checks | join('\nunion all\n') or dbt_anchor.empty_query({'table_name': 'text', 'problem': 'text', 'id': 'uuid'}) }}
     {% endif %}
-    {{ checks | join('\nunion all\n') or dbt_anchor.empty_query({'table_name': 'text', 'problem': 'text', 'id': 'uuid'}) }}
 {% endtest %}
 
 

@@ -151,25 +151,37 @@ select is_first, counts
     {% elif dbt_anchor.type_family(columns[name]) != dbt_anchor.type_family(stored | upper) %}
         {% do dbt_anchor.run_sql('create or replace table ' ~ relation ~ dbt_anchor.bigquery__table_options(layout)
             ~ ' as select * replace (' ~ conversion ~ ' as ' ~ dbt_anchor.quoted(name) ~ ') from ' ~ relation) %}
+        {% do dbt_anchor.bigquery__add_keys(relation, layout, true) %}
     {% endif %}
 {% endmacro %}
 
 
-{# One statement, as a table takes five metadata updates in ten seconds. #}
+{# Keys go into `create table`, as a table takes only five metadata updates in ten seconds. #}
+{% macro bigquery__inline_keys(layout) %}
+    {% set keys = ['primary key (' ~ dbt_anchor.column_list(layout.key) ~ ') not enforced'] if layout.key else [] %}
+    {% for name, parent in layout.get('parents', {}).items() if dbt_anchor.state_of(parent.relation) %}
+        {% do keys.append(dbt_anchor.bigquery_foreign_key(name, parent)) %}
+    {% endfor %}
+    {{ return(keys) }}
+{% endmacro %}
+
+
+{% macro bigquery_foreign_key(name, parent) %}
+    {{ return('constraint {} foreign key ({}) references {} ({}) not enforced'.format(
+        'anchor_' ~ local_md5(name)[:8], dbt_anchor.quoted(name), parent.relation, dbt_anchor.quoted(parent.id))) }}
+{% endmacro %}
+
+
+{# Those that a table lacks because it was made before its anchors, or rewritten. #}
 {% macro bigquery__add_keys(relation, layout, is_new) %}
     {% set declared = adapter.get_bq_table(relation).table_constraints %}
-    {% set known = (declared.foreign_keys or []) | map(attribute='name') | join(' ') if declared else '' %}
-    {% set additions = [] %}
     {% if layout.key and not (declared and declared.primary_key) %}
-        {% do additions.append('add primary key (' ~ dbt_anchor.column_list(layout.key) ~ ') not enforced') %}
+        {% do dbt_anchor.run_sql('alter table ' ~ relation ~ ' add ' ~ dbt_anchor.bigquery__inline_keys({'key': layout.key})[0]) %}
     {% endif %}
-    {% for name, parent in layout.get('parents', {}).items() if local_md5(name)[:8] not in known %}
-        {% do additions.append('add constraint if not exists anchor_' ~ local_md5(name)[:8] ~ ' foreign key (' ~ dbt_anchor.quoted(name)
-            ~ ') references ' ~ parent.relation ~ ' (' ~ dbt_anchor.quoted(parent.id) ~ ') not enforced') %}
+    {% set known = ((declared and declared.foreign_keys) or []) | map(attribute='column_references.0.referencing_column') | list %}
+    {% for name, parent in layout.get('parents', {}).items() if name not in known %}
+        {% do dbt_anchor.run_sql('alter table ' ~ relation ~ ' add ' ~ dbt_anchor.bigquery_foreign_key(name, parent)) %}
     {% endfor %}
-    {% if additions %}
-        {% do dbt_anchor.run_sql('alter table ' ~ relation ~ ' ' ~ additions | join(', ')) %}
-    {% endif %}
 {% endmacro %}
 
 

@@ -105,6 +105,11 @@
 {% endmacro %}
 
 
+{% macro default__inline_keys(layout) %}
+    {{ return([]) }}
+{% endmacro %}
+
+
 {% macro default__table_options(layout) %}
     {{ return('') }}
 {% endmacro %}

@@ -46,13 +46,11 @@
 
 {# A row for each day, through `last_day`, whose end an interval holds. #}
 {% macro daily_steps(name, intervals, id, columns, last_day, first_day=none) %}
-    {% set zone = dbt_anchor.text_literal(dbt_anchor.project_zone()) %}
-    {% set day = dbt_anchor.cast_to(dbt_anchor.fragment('local_time', '{0}', zone), 'date') %}
-    {% set start, last = day.format('valid_from'), dbt_anchor.typed_literal(last_day, 'date') %}
+    {% set start, last = dbt_anchor.local_date('valid_from'), dbt_anchor.typed_literal(last_day, 'date') %}
     {% set bounds %}
     select *,
         {{ 'greatest(' ~ start ~ ', ' ~ first_day ~ ')' if first_day else start }} as _first_day,
-        least(coalesce({{ day.format('valid_to') }} - 1, {{ last }}), {{ last }}) as _last_day
+        least(coalesce({{ dbt_anchor.local_date('valid_to') }} - 1, {{ last }}), {{ last }}) as _last_day
     from {{ intervals }}
     {% endset %}
     {% set days %}

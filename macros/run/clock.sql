@@ -48,6 +48,13 @@
 {% endmacro %}
 
 
+{# SQL for the day on which an instant falls in the project's zone, on any engine. #}
+{% macro local_date(time) %}
+    {% set zone = dbt_anchor.text_literal(dbt_anchor.project_zone()) %}
+    {{ return(dbt_anchor.cast_to(dbt_anchor.fragment('local_time', time, zone), 'date')) }}
+{% endmacro %}
+
+
 {% macro time_literal(time) %}
     {{ return(dbt_anchor.typed_literal(time, 'timestamptz')) }}
 {% endmacro %}

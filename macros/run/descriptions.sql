@@ -1,7 +1,7 @@
 {% macro docs_fingerprint(node=none) %}
     {% set node = node or model %}
     {{ return(dbt_anchor.fingerprint([
-        node.description, node.columns | list, node.columns.values() | map(attribute='description') | list, node.config.meta.get('labels')])) }}
+        node.description, node.columns | list, node.columns.values() | map(attribute='description') | list, node.config.meta.get('labels', {}) | dictsort])) }}
 {% endmacro %}
 
 

@@ -23,10 +23,8 @@
             {% endif %}
             {% do dbt_anchor.seam('open_session')('UTC', 'the warehouse') %}
             {% do dbt_anchor.seam('prepare_warehouse')(home) %}
-            {% if not load_cached_relation(home) %}
-                {% do dbt_anchor.create_table(home, dbt_anchor.log_columns(), {'clusters': ['started_at']}) %}
-            {% endif %}
             {% do dbt_anchor.read_states() %}
+            {% do dbt_anchor.prepare_log(home, node) %}
             {% do adapter.commit() %}
         {% endif %}
     {% endif %}
@@ -40,6 +38,11 @@
         {% do dbt_anchor.write_log(dbt_anchor.unlogged_rows(results)) %}
         {% do adapter.commit() %}
         {% if dbt_anchor.run_memory().has_run_kpis %}
+            {# A model that failed may have left a state in memory that was rolled back. #}
+            {% if results | selectattr('status', 'eq', 'error') | list %}
+                {% do dbt_anchor.run_memory().update({'states': {}, 'revisions': {}}) %}
+                {% do dbt_anchor.read_states() %}
+            {% endif %}
             {% do dbt_anchor.publish_kpis() %}
         {% endif %}
     {% endif %}

@@ -11,7 +11,7 @@
 
 
 {% macro table_ddl(relation, columns, layout, verb='create table if not exists') %}
-    {% set definitions = dbt_anchor.column_definitions(columns, layout.get('required', [])) %}
+    {% set definitions = dbt_anchor.column_definitions(columns, layout.get('required', [])) + dbt_anchor.seam('inline_keys')(layout) %}
     {{ return(verb ~ ' ' ~ relation ~ ' (\n    ' ~ definitions | join(',\n    ') ~ '\n)' ~ dbt_anchor.seam('table_options')(layout)) }}
 {% endmacro %}
 

@@ -89,18 +89,18 @@ class Postgres(Engine):
 
 
 class BigQuery(Engine):
-    """The emulator at BIGQUERY_ENDPOINT, or the project BIGQUERY_PROJECT with the key in BIGQUERY_KEYFILE."""
+    """The emulator at `endpoint`, or else the project BIGQUERY_PROJECT with the key in BIGQUERY_KEYFILE."""
 
     name = "bigquery"
 
-    def __init__(self):
+    def __init__(self, endpoint):
         from google.auth.credentials import AnonymousCredentials
         from google.cloud import bigquery
 
-        project, schema = os.environ["BIGQUERY_PROJECT"], f"test_{uuid.uuid4().hex[:10]}"
+        project, schema = "local" if endpoint else os.environ["BIGQUERY_PROJECT"], f"test_{uuid.uuid4().hex[:10]}"
         self.prefix = f"{schema}_"
         self.profile = {"type": "bigquery", "project": project, "dataset": schema, "job_retries": 0}
-        if endpoint := os.environ.get("BIGQUERY_ENDPOINT"):
+        if endpoint:
             self.profile |= {"method": "oauth-secrets", "token": "unused", "api_endpoint": endpoint}
             self.client = bigquery.Client(project, AnonymousCredentials(), client_options={"api_endpoint": endpoint})
         else:

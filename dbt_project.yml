@@ -1,0 +1,30 @@
+# The example: a Jira warehouse on made-up data. It has the package's name, so that `dbt_anchor.` finds macros/.
+name: dbt_anchor
+version: "0.1.0"
+config-version: 2
+profile: dbt_anchor
+
+asset-paths: ["assets"]
+test-paths: ["data_tests"]  # tests/ is pytest's
+clean-targets: ["target"]
+
+on-run-start: "{{ dbt_anchor.start_run() }}"
+on-run-end: "{{ dbt_anchor.end_run(results) }}"
+
+flags:
+  send_anonymous_usage_stats: false
+
+vars:
+  timezone: UTC
+
+seeds:
+  +schema: jira
+
+models:
+  dbt_anchor:
+    intermediate:
+      +schema: intermediate
+      +materialized: ephemeral
+    marts:
+      +schema: marts
+      +materialized: table

@@ -1,0 +1,81 @@
+"""KPI windows, versions and failures."""
+
+import pytest
+
+from tests.harness.warehouse import generator
+
+HEADER = "kpi_id,metric_name_en,owner,start_date,cron,grain,sql_query\n"
+WINDOW = "[day] between '{start_date}' and '{end_date}'"
+FACTS = ("marts.fct_dm_kpi", "kpi_id date value version")
+
+
+def kpi(name, query, number="", grain=""):
+    return f'{number},{name},finance,2026-01-01,0 1 * * *,{grain},"{query}"\n'
+
+
+def revenue(factor=1):
+    return kpi("revenue", f"select [day] as [date], {factor} * sum(amount) as value from src.sales where {WINDOW} group by 1")
+
+
+@pytest.fixture
+def sales(warehouse):
+    rows = [("2025-12-31", 99), ("2026-01-01", 5), ("2026-01-02", 7), ("2026-01-02", 1), ("2026-01-03", 4)]
+    warehouse.source("sales", "day date, amount integer", rows)
+    return warehouse
+
+
+def test_windows_replace_and_snapshots_add(sales):
+    bounds = "select cast('{start_date}' as date) as [date], 1 as value union all select cast('{end_date}' as date), 2"
+    snapshot = kpi("on file", "select cast('{end_date}' as date) as [date], count(*) as value from src.sales")
+    others = kpi("weekly", bounds, grain="week") + kpi("monthly", bounds, grain="month") + snapshot
+    sales.sheet(kpis=HEADER + revenue() + others)
+    sales.build("2026-01-04")
+    sales.fill("sales", [("2026-01-01", 50), ("2026-01-02", 7), ("2026-01-05", 2)])
+    sales.sheet(kpis=HEADER + revenue(2) + others)
+    sales.build("2026-01-06")
+    weekly = [(2, "2025-12-29", 1, 1), (2, "2026-01-11", 2, 1)]
+    rest = [*weekly, (3, "2026-01-01", 1, 1), (3, "2026-01-31", 2, 1), (4, "2026-01-04", 5, 1), (4, "2026-01-06", 3, 1)]
+    sales.expect(*FACTS, (1, "2026-01-01", 5, 1), (1, "2026-01-02", 8, 1), (1, "2026-01-05", 4, 2), *rest)
+
+    for _ in range(2):
+        sales.build("2026-01-07", "--select", "kpi_revenue", start_date="2026-01-01", end_date="2026-01-01")
+        sales.expect(*FACTS, (1, "2026-01-01", 100, 2), (1, "2026-01-02", 8, 1), (1, "2026-01-05", 4, 2), *rest)
+    made_by = sales.query("select value, substr(sql_query, 25, 1) from marts.fct_dm_kpi_defined where kpi_id = 1 order by 1")
+    assert made_by == [(4, "2"), (8, "1"), (100, "2")]
+
+
+def test_a_broken_kpi_stops_and_hides_no_other(sales):
+    sales.write("models/marts/all_sales.sql", "{{ config(materialized='ephemeral') }} select * from src.sales")
+    broken = {
+        "missing": ("select [day] as [date], no_such_column as value from src.sales", "no_such_column"),
+        "twice": (f"select [day] as [date], amount as value from src.sales where {WINDOW}", "2 rows for 2026-01-02"),
+        "outside": ("select cast('{start_date}' as date) - 1 as [date], 1 as value", "2025-12-31, outside its window"),
+        "unnamed": ("select 1 as number", "must return the columns date and value"),
+    }
+    good = kpi("count", "select max([day]) as [date], count(*) as value from {{ ref('all_sales') }}", 9)
+    sales.sheet(kpis=HEADER + "".join(kpi(name, query) for name, (query, _) in broken.items()) + good)
+    results = sales.build("2026-01-04", fails="no_such_column")
+    for name, (_, message) in broken.items():
+        assert message in results[f"kpi_{name}"].message
+    assert "model.project.all_sales" in results["kpi_count"].node.depends_on.nodes
+    sales.expect("marts.fct_dm_kpi_defined", "metric_name_en date value", ("count", "2026-01-03", 5))
+
+
+def test_versions_outlive_their_rows_and_ids_are_never_reused(sales):
+    sales.sheet(kpis=HEADER + revenue())
+    sales.build("2026-01-02")
+    sales.sheet(kpis=HEADER + revenue().replace("finance", "sales"))
+    sales.build("2026-01-03")
+    sales.sheet(kpis=HEADER + kpi("later", "select date '2026-01-01' as [date], 0.5 as value"))
+    sales.build("2026-01-04", "--full-refresh")
+    sales.expect(
+        "marts.dim_kpi",
+        "kpi_id version owner is_actual created_at changed_at",
+        (1, 1, "finance", False, "2026-01-02", "2026-01-03"),
+        (1, 2, "sales", False, "2026-01-03", "2026-01-04"),
+        (2, 1, "finance", True, "2026-01-04", None),
+    )
+    sales.expect(*FACTS, (1, "2026-01-01", 5, 1), (1, "2026-01-02", 8, 2), (1, "2026-01-03", 4, 2), (2, "2026-01-01", 0.5, 1))
+    shown = generator("kpi-history", "Revenue", "--project-dir", sales.folder)
+    assert "version 2, from 2026-01-03 00:00:00 UTC until 2026-01-04" in shown.stdout, shown.stderr
+    assert "  owner\n    - finance\n    + sales\nRemoved" in shown.stdout

@@ -1,0 +1,204 @@
+"""Perspectives, mapped marts and cached marts."""
+
+import random
+
+import pytest
+
+from tests.behaviour.test_rules import day
+from tests.harness.rules import Feed, Statement
+from tests.harness.warehouse import same, uid
+
+LAST_DAY = 34
+MAPPED = "@account_id balance plan owner boss_city"
+
+
+def value_at(feed, position, key, time):
+    spans = feed.intervals(lambda values: values[position])
+    return next((v for k, v, start, end in spans if k == key and start <= time and (end is None or time < end)), None)
+
+
+def test_period_daily_and_as_of_agree_with_the_rules_and_a_rebuild(warehouse):
+    chance = random.Random(4)
+    warehouse.sheet(
+        sources="""
+            source,table,kind,key,valid_from,deleted
+            src,accounts,changes,id,since,gone
+            src,balances,changes,id,since,
+            src,people,changes,id,since,gone
+        """,
+        anchors="name,key_type,feed\naccount,integer,accounts\nperson,integer,people",
+        attributes="""
+            anchor,name,type,historized,feed,value
+            account,balance,integer,yes,balances,first
+            account,plan,integer,no,,first
+            person,city,integer,yes,,first
+        """,
+        ties="""
+            anchor1,anchor2,role2,cardinality,historized,value
+            account,person,owner,many-to-one,yes,second
+            person,person,boss,many-to-one,yes,second
+        """,
+        marts=f"""
+            name,anchor,history,since,where
+            dim_period,account,period,,
+            fct_daily,account,daily,,
+            dim_now,account,none,,
+            dim_some,account,period,{day(9)},[owner.boss.city] > 1
+        """,
+        mappings="""
+            mart,column,value
+            "dim_period, fct_daily, dim_now, dim_some",balance,[balance]
+            "dim_period, fct_daily, dim_now",plan,[plan]
+            "dim_period, fct_daily, dim_now",owner,[person.bk]
+            "dim_period, fct_daily, dim_now",boss_city,[owner.boss.city] * 10
+        """,
+    )
+    instants = "\nunion all\n".join(
+        f"select {time} as day, account_id, balance, plan from {{{{ dbt_anchor.as_of('account', '{day(time)}') }}}} as accounts"
+        for time in range(0, LAST_DAY, 5)
+    )
+    warehouse.write("models/marts/instants.sql", instants)
+    feeds = {name: Feed("changes", is_timed=True) for name in ("accounts", "balances", "people")}
+
+    def state(key, time):
+        accounts, balances, people = feeds.values()
+        own = accounts.timelines.get(key, {})
+        earlier = [t for t in own if t <= time]
+        has_begun = any(t <= time for t in balances.timelines.get(key, {}))
+        if not own or not (own[max(earlier)].values is not None if earlier else has_begun):
+            return None
+        owner = value_at(accounts, 1, key, time)
+        city = value_at(people, 0, value_at(people, 1, owner, time), time)
+        return value_at(balances, 0, key, time), dict(accounts.last_values(0)).get(key), owner, city and city * 10
+
+    def periods(states_by_day, first_day=0):
+        rows = []
+        for key in range(12):
+            for time in range(first_day, LAST_DAY + 1):
+                if values := states_by_day(key, time):
+                    is_same = rows and rows[-1][:-2] == (key, *values) and rows[-1][-1] == day(time)
+                    rows.append((key, *values, rows.pop()[-2] if is_same else day(time), day(time + 1) if time < LAST_DAY else None))
+        return rows
+
+    # In the third load only what the accounts point to changes.
+    for now, changing in [(30, feeds), (30, feeds), (32, ["people"]), (33, ["accounts", "balances"]), (LAST_DAY, [])]:
+        for name, feed in feeds.items():
+            slots = {(chance.randrange(6 if name == "people" else 12), chance.randrange(28)) for _ in range(14 * (name in changing))}
+            rows = [(*slot, chance.choice([1, 2, 3, None]), chance.choice([0, 1, 2, 3, 6, None]), name != "balances" and chance.random() < 0.15) for slot in sorted(slots)]
+            feed.load([(row[0], row[1], Statement(None if row[4] else row[2:4])) for row in rows], now)
+            warehouse.source(name, "id integer, since date, first integer, second integer, gone boolean", [(r[0], day(r[1]), *r[2:]) for r in rows])
+        warehouse.build(day(now))
+
+        states = {(key, time): values for key in range(12) for time in range(LAST_DAY + 1) if (values := state(key, time))}
+        warehouse.expect("marts.dim_period", MAPPED + " valid_from valid_to", *periods(lambda *at, s=states: s.get(at)))
+        warehouse.expect("marts.fct_daily", MAPPED + " date", *((k, *v, day(t)) for (k, t), v in states.items() if t <= now))
+        warehouse.expect("marts.dim_now", MAPPED, *((k, *v) for (k, t), v in states.items() if t == now))
+        warehouse.expect("marts.account_now", "@account_id balance plan @owner_id", *((k, *v[:3]) for (k, t), v in states.items() if t == now))
+        warehouse.expect("marts.instants", "day @account_id balance plan", *((t, k, *v[:2]) for (k, t), v in states.items() if t % 5 == 0))
+        history = periods(lambda *at, s=states: s.get(at, ())[:3])
+        warehouse.expect("marts.account_history", "@account_id balance plan @owner_id valid_from valid_to", *history)
+        some = periods(lambda *at, s=states: s[at][:1] if at in s and (s[at][3] or 0) > 10 else None, 9)
+        warehouse.expect("marts.dim_some", "@account_id balance valid_from valid_to", *some)
+    assert some
+
+    results = warehouse.build(day(LAST_DAY), "--full-refresh", "--select", "dim_period", "fct_daily", "dim_some")
+    assert [results[name].adapter_response["rows_affected"] for name in ("dim_period", "fct_daily", "dim_some")] == [0, 0, 0]
+
+
+@pytest.fixture
+def shop(warehouse):
+    warehouse.source("items", "id integer, price integer, name text", [(1, 5, "pen"), (2, 7, "ink")])
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,items,current,id",
+        anchors="name,key_type,feed\nitem,integer,items",
+        attributes="anchor,name,type,historized,description\nitem,price,integer,yes,In cents.\nitem,name,text,no,",
+    )
+    return warehouse
+
+
+def test_changes_lists_what_changed_from_what_to_what(shop):
+    shop.write("models/marts/recent.sql", "select * from {{ dbt_anchor.changes('item', '2026-03-02', '2026-03-04') }} as changes")
+    for at, rows in [("01", [(1, 5), (2, 7)]), ("02", [(1, 6), (2, None)]), ("03", [(1, 6), (2, 8)]), ("04", [(1, 9), (2, 8)])]:
+        shop.fill("items", [(*row, "pen") for row in rows])
+        shop.build(f"2026-03-{at}")
+    shop.expect(
+        "marts.recent",
+        "item_bk attribute changed_at old_value new_value",
+        (1, "price", "2026-03-02", "5", "6"),
+        (2, "price", "2026-03-02", "7", None),
+        (2, "price", "2026-03-03", None, "8"),
+    )
+
+
+def test_a_mart_follows_its_mapping_and_days_follow_the_zone(shop):
+    shop.sheet(marts="name,anchor,history\ndim_item,item,period", mappings="mart,column,value\ndim_item,price,[price]\ndim_item,name,[name]")
+    shop.build("2026-03-01 20:00:00", timezone="Asia/Tokyo")
+    shop.query("create view src.mine as select item_id, price from marts.dim_item")
+    shop.sheet(mappings="mart,column,value\ndim_item,price,[price] + 1\ndim_item,name,[name]")
+    shop.build("2026-03-01 20:00:00", timezone="Asia/Tokyo")
+    shop.expect("marts.dim_item", "price name", (6, "pen"), (8, "ink"))
+
+    shop.sheet(marts="name,anchor,history\ndim_item,item,daily", mappings="mart,column,value\ndim_item,price,[price] * 1.5")
+    shop.build("2026-03-02 16:00:00", timezone="Asia/Tokyo")
+    shop.expect("marts.dim_item", "date price", *((date, price) for date in ("2026-03-02", "2026-03-03") for price in (7.5, 10.5)))
+    same(shop.query("select * from src.mine"), [(uid(1), 7.5), (uid(2), 10.5)] * 2)
+
+
+def description_of(warehouse, table, column):
+    schema, name = table.split(".")
+    if warehouse.engine.name == "bigquery":
+        found = warehouse.engine.client.get_table(warehouse.engine.qualify(table))
+        return found.description, next(field.description for field in found.schema if field.name == column)
+    if warehouse.engine.name == "duckdb":
+        about = f"schema_name = '{schema}' and table_name = '{name}'"
+        return warehouse.query(
+            f"select (select comment from duckdb_tables() where {about}), comment from duckdb_columns() where {about} and column_name = '{column}'"
+        )[0]
+    return warehouse.query(
+        f"select obj_description(attrelid), col_description(attrelid, attnum) from pg_attribute where attrelid = '{table}'::regclass and attname = '{column}'"
+    )[0]
+
+
+def test_cached_marts_refresh_in_order_and_keep_their_descriptions(shop):
+    shop.write("models/marts/fct_total.sql", "select sum(price) as total from marts.dim_item")
+    shop.query("create view src.doubled as select price * 2 as price from src.items")
+    shop.sheet(
+        marts="""
+            name,anchor,source,schema,alias,launch_order
+            last_copy,,marts.copy_of_total,,,
+            doubled,,src.doubled,,,
+            total_copy,,ref('fct_total'),,copy_of_total,30
+            fct_total,,,,,20
+            dim_item,item,,,,10
+            items_copy,,ref('item_now'),reports,,
+        """,
+        mappings="mart,column,value\ndim_item,price,[price]",
+        tables="""
+            table,option,option_name,option_value
+            fct_total,description,,It's {{ all }} of it.
+            fct_total,label,Creator,Анна K.
+            marts.copy_of_total,description,,A copy.
+        """,
+        fields="table,field,description\nfct_total,total,The sum.",
+    )
+    shop.build("2026-03-01")
+    shop.fill("items", [(1, 10, "pen"), (2, 7, "ink")])
+    results = shop.build("2026-03-02")
+    shop.expect("marts.last_copy", "total", (17,))
+    shop.expect("marts.doubled", "price", (20,), (14,))
+    shop.expect("reports.items_copy", "name price", ("pen", 10), ("ink", 7))
+    times = [results[name].timing[-1] for name in ("dim_item", "fct_total", "total_copy", "last_copy", "doubled")]
+    assert all(earlier.completed_at <= later.started_at for earlier, later in zip(times, times[1:], strict=False))
+
+    assert description_of(shop, "marts.fct_total", "total") == ("It's {{ all }} of it.", "The sum.")
+    assert description_of(shop, "marts.copy_of_total", "total") == ("A copy.", "The sum.")
+    assert description_of(shop, "marts.dim_item", "price")[1] == "In cents."
+    assert description_of(shop, "intermediate.it_pri_item_price_his", "price") == ("In cents.", "In cents.")
+    if shop.engine.name == "bigquery":
+        labels = shop.engine.client.get_table(shop.engine.qualify("marts.fct_total")).labels
+        assert labels == {"creator": "анна_k_", "generator_type": "hand-written", "generator_name": "dbt-anchor", "dag_name": "marts"}
+
+    shop.query("drop view src.doubled")
+    shop.query("create view src.doubled as select cast(concat(name, '!') as integer) as price from src.items")
+    shop.build("2026-03-03", fails="doubled")
+    shop.expect("marts.doubled", "price", (20,), (14,))
