@@ -70,10 +70,16 @@ def cli(check: bool) -> None:
 def init_command(folder: Path, workbook: bool) -> None:
     """Make a project with an empty sheet, or add a sheet to a dbt project."""
     written = init(folder, workbook)
-    click.echo(f"Wrote {', '.join(dict.fromkeys(name.split('/')[0] for name in written)) or 'nothing new'} in {folder}.")
+    click.echo(
+        f"Wrote {', '.join(dict.fromkeys(name.split('/')[0] for name in written)) or 'nothing new'} in {folder}."
+    )
     if not Project(folder).is_vendoring:
-        click.echo("The project needs the package dbt_anchor. If it lacks it, add `- local: vendor/dbt_anchor` to packages.yml.")
-    click.echo("Next, there: fill in the sheet, or draft it with `dbt-anchor add`. Then run `dbt-anchor` and `dbt build`.")
+        click.echo(
+            "If packages.yml lacks the package dbt_anchor, add `- local: vendor/dbt_anchor` to it."
+        )
+    click.echo(
+        "Next, there: fill in the sheet, or draft it with `dbt-anchor add`. Then run `dbt-anchor` and `dbt build`."
+    )
 
 
 @cli.command("add")
@@ -86,7 +92,13 @@ def init_command(folder: Path, workbook: bool) -> None:
 @project_options
 @connection_options
 def add_command(
-    source: str, tables: tuple[str, ...], everything: bool, key: str | None, schema: str | None, database: str | None, **dbt: Any
+    source: str,
+    tables: tuple[str, ...],
+    everything: bool,
+    key: str | None,
+    schema: str | None,
+    database: str | None,
+    **dbt: Any,
 ) -> None:
     """Draft sheet rows for a source's tables, from the database's catalogue."""
     if everything == bool(tables):
@@ -114,7 +126,9 @@ def add_command(
 def due_command(day: dt.datetime | None) -> None:
     """Print the dbt selection of the marts that are due."""
     project, sheet = chosen()
-    click.echo(due_selection(read_warehouse(project, sheet), (day or dt.datetime.now(ZoneInfo(project.timezone))).date()))
+    click.echo(
+        due_selection(read_warehouse(project, sheet), (day or dt.datetime.now(ZoneInfo(project.timezone))).date())
+    )
 
 
 @cli.command("kpi-history")

@@ -96,7 +96,9 @@ class Project:
     def kpi_ids(self) -> tuple[dict[str, int], int]:
         lock = self._yaml(KPI_LOCK)
         try:
-            return {str(name): int(number) for name, number in (lock.get("ids") or {}).items()}, int(lock.get("highest", 0))
+            return {str(name): int(number) for name, number in (lock.get("ids") or {}).items()}, int(
+                lock.get("highest", 0)
+            )
         except (AttributeError, TypeError, ValueError):
             raise Refusal(f"{KPI_LOCK} is damaged. Restore it from version control.") from None
 
@@ -104,7 +106,9 @@ class Project:
         """Whether a snapshot, a versioned model or a package could be what a `ref` means."""
         folders = [*self._paths("snapshot-paths", "snapshots"), self.package_path]
         others = [path for folder in folders for path in self._walk(folder, follow_links=True)]
-        texts = (self._read(path) for path in others if not path.is_relative_to(self.package_path) or path.suffix == ".yml")
+        texts = (
+            self._read(path) for path in others if not path.is_relative_to(self.package_path) or path.suffix == ".yml"
+        )
         declared = re.compile(rf"(snapshot\s+|name:\s*['\"]?){re.escape(name)}\b")
         return name in self.described or name in {path.stem for path in others} or any(map(declared.search, texts))
 

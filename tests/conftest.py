@@ -38,11 +38,10 @@ def big_query(request, tmp_path):
         return
     check = request.getfixturevalue("analyzer")
     with bigquery.emulator(tmp_path) as emulator:
-        made = BigQuery(emulator.endpoint)
-        made.jobs = emulator.jobs
-        yield made
+        yield BigQuery(emulator.endpoint)
     # A job that failed was meant to, or has failed the test already.
-    rejections = [problem for job in emulator.jobs() if job["succeeded"] for problem in check(job)]
+    jobs = [job for job in emulator.jobs() if job["succeeded"] and not job["sql"].startswith(BigQuery.OWN)]
+    rejections = [problem for job in jobs for problem in check(job)]
     assert not rejections, "\n\n".join(rejections[:5])
 
 

@@ -26,8 +26,16 @@ def free_port() -> int:
 
 
 def find_binaries() -> Path | None:
-    patterns = ["/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/homebrew/opt/postgresql*/bin", f"{CONDA_PREFIX}/bin"]
-    found = [shutil.which("postgres"), *(path for pattern in patterns for path in sorted(glob(f"{pattern}/postgres"))[::-1])]
+    patterns = [
+        "/usr/lib/postgresql/*/bin",
+        "/usr/pgsql-*/bin",
+        "/opt/homebrew/opt/postgresql*/bin",
+        f"{CONDA_PREFIX}/bin",
+    ]
+    found = [
+        shutil.which("postgres"),
+        *(path for pattern in patterns for path in sorted(glob(f"{pattern}/postgres"))[::-1]),
+    ]
     for server in filter(None, found):
         version = re.search(r"\d+", subprocess.check_output([server, "--version"], text=True))
         if version and int(version[0]) >= OLDEST_VERSION:
@@ -58,7 +66,9 @@ def postgres(settings: dict[str, str] = UNSAFE_BUT_QUICK) -> Iterator[dict[str, 
 
         def run(program: str, *arguments: str) -> None:
             command = [str(programs / program), "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user="nobody" if IS_ROOT else None, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+            subprocess.run(
+                command, user="nobody" if IS_ROOT else None, cwd=folder, stdout=subprocess.DEVNULL, check=True
+            )
 
         run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
         options = {"listen_addresses": "127.0.0.1", "port": str(port), "unix_socket_directories": folder} | settings

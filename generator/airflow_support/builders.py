@@ -55,7 +55,9 @@ def kpis_dag(spec: Spec) -> DAG | None:
         run = get_current_context()["dag_run"]
         models, days = list(spec["kpis"]), None
         if run.logical_date and run.data_interval_start:
-            first, last = window(spec["cron"], spec["timezone"], first_day, run.data_interval_start, run.data_interval_end)
+            first, last = window(
+                spec["cron"], spec["timezone"], first_day, run.data_interval_start, run.data_interval_end
+            )
             days = {"start_date": str(first), "end_date": str(last)}
             models = [model for model, start_date in spec["kpis"].items() if start_date <= str(last)]
         run_dbt(spec["dag_id"], ["build"], ["dim_kpi", *models], days, spec["target"])

@@ -13,8 +13,8 @@ from generator.model.warehouse import Warehouse
 from generator.sheet.sql import LITERALS
 from generator.sheet.writing import Drafts
 
-LATIN = "a b v g d e zh z i y k l m n o p r s t u f kh ts ch sh shch  y  e yu ya".split(" ")
-CYRILLIC = str.maketrans(dict(zip("абвгдежзийклмнопрстуфхцчшщъыьэюяё", [*LATIN, "e"], strict=True)))
+LATIN = "a,b,v,g,d,e,zh,z,i,y,k,l,m,n,o,p,r,s,t,u,f,kh,ts,ch,sh,shch,,y,,e,yu,ya,e"
+CYRILLIC = str.maketrans(dict(zip("абвгдежзийклмнопрстуфхцчшщъыьэюяё", LATIN.split(","), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,12 @@ class Drafter:
     def draft(self, catalogue: dict[str, SourceTable], names: list[str], key: list[str]) -> None:
         """With no `names`, every table that has a key."""
         if not catalogue:
-            raise Refusal(f'The schema "{self.schema}" has no tables that this profile can see. Check --schema and --target.')
-        chosen = [catalogue[_match(name, catalogue, "table")] for name in dict.fromkeys(names)] or list(catalogue.values())
+            raise Refusal(
+                f'The schema "{self.schema}" has no tables that this profile can see. Check --schema and --target.'
+            )
+        chosen = [catalogue[_match(name, catalogue, "table")] for name in dict.fromkeys(names)] or list(
+            catalogue.values()
+        )
         tables = []
         for table in chosen:
             table.key = [_match(part, table.columns, "column") for part in key] or table.key
@@ -57,7 +61,9 @@ class Drafter:
             elif names:
                 raise Refusal(f"{table.name} declares no primary key. Add it alone, with --key COLUMN[,COLUMN].")
             elif not table.is_view:
-                self.notes.append(f"{table.name} was left out, as it declares no primary key. Add it alone, with --key.")
+                self.notes.append(
+                    f"{table.name} was left out, as it declares no primary key. Add it alone, with --key."
+                )
 
         parents = {foreign.table for table in catalogue.values() for foreign in table.foreign_keys}
         links = [table for table in tables if table.name not in parents and _is_link(table)]
@@ -119,7 +125,12 @@ class Drafter:
                 taken.add(f"{role}_id")
                 used.update(foreign.columns)
                 comment = table.columns[foreign.columns[-1]].comment
-                self._add_tie(entity, parent[0], role, {"cardinality": "many-to-one", "value": _sql(parent[1]), "description": comment})
+                self._add_tie(
+                    entity,
+                    parent[0],
+                    role,
+                    {"cardinality": "many-to-one", "value": _sql(parent[1]), "description": comment},
+                )
         for column in (column for column in table.columns.values() if column.name not in used):
             name = _unused(identifier(column.name), taken, "source")
             taken.add(name)
@@ -131,21 +142,30 @@ class Drafter:
     def _role(self, first: Entity, second: Entity, columns: list[str], otherwise: str, taken: set[str]) -> str:
         """The column's name where it says more than the key that it points to does, as `manager_id` would."""
         said = re.sub(r"_(id|key|code|no|fk)$", "", identifier(columns[-1]))
-        is_plain = identifier(columns[-1]) == identifier(second.key[-1]) or said in (second.name, second.name.rstrip("s"))
+        is_plain = identifier(columns[-1]) == identifier(second.key[-1]) or said in (
+            second.name,
+            second.name.rstrip("s"),
+        )
         busy = {role for name, role in self.tie_names if name == first.name} | {first.name}
         busy |= {name.removesuffix("_id") for name in taken}
         role = second.name if is_plain else said
-        return _unused(otherwise if role in busy and otherwise else role, busy, "parent" if first is second else "other")
+        return _unused(
+            otherwise if role in busy and otherwise else role, busy, "parent" if first is second else "other"
+        )
 
     def _add_tie(self, first: Entity, second: Entity, role: str, cells: dict[str, str]) -> None:
         self.tie_names.add((first.name, role))
-        self.drafts["ties"].append({"anchor1": first.name, "anchor2": second.name, "role2": role * (role != second.name)} | cells)
+        self.drafts["ties"].append(
+            {"anchor1": first.name, "anchor2": second.name, "role2": role * (role != second.name)} | cells
+        )
 
 
 def identifier(text: str) -> str:
     """`OrderDate`, `Order Date` and `Дата` as names that the sheet takes."""
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", "_", text).lower().translate(CYRILLIC)
-    name = re.sub(r"[^a-z0-9]+", "_", unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()).strip("_")
+    name = re.sub(r"[^a-z0-9]+", "_", unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()).strip(
+        "_"
+    )
     return name if name[:1].isalpha() else f"n_{name or digest(text)}"
 
 
@@ -171,7 +191,11 @@ def _sql(columns: list[str]) -> str:
         if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in LITERALS:
             return name
         if set(name) & set("[]"):
-            return "{{ dbt_anchor.quoted('" + name.replace("\\", "\\\\").replace("'", "\\'").replace("}", "\\x7d") + "') }}"
+            return (
+                "{{ dbt_anchor.quoted('"
+                + name.replace("\\", "\\\\").replace("'", "\\'").replace("}", "\\x7d")
+                + "') }}"
+            )
         return f"[{name}]"
 
     return ", ".join(map(one, columns))

@@ -13,7 +13,9 @@ BOOKKEEPING = ("kpi_id", "version", "is_actual", "created_at", "changed_at", "di
 
 def kpi_history(connection: Connection, name: str) -> str:
     rows = connection.ask("print_kpi_versions")
-    ids = dict.fromkeys(row["kpi_id"] for row in rows if name == row["kpi_id"] or slug(name) == slug(row["metric_name_en"]))
+    ids = dict.fromkeys(
+        row["kpi_id"] for row in rows if name == row["kpi_id"] or slug(name) == slug(row["metric_name_en"])
+    )
     if not ids:
         raise Refusal(unknown("KPI", name, {row["metric_name_en"] for row in rows}))
     return "\n".join(line for number in ids for line in _versions([row for row in rows if row["kpi_id"] == number]))

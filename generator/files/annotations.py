@@ -11,7 +11,9 @@ from generator.sheet.schema import FieldRow, Sheet, TableRow
 MOST_LABELS = 61  # BigQuery's 64, less those that are filled in
 
 
-def annotate(nodes: list[Node], source_tables: list[Node], sheet: Sheet, project: Project, faults: Faults) -> list[Node]:
+def annotate(
+    nodes: list[Node], source_tables: list[Node], sheet: Sheet, project: Project, faults: Faults
+) -> list[Node]:
     """Returns the models to describe: the generated ones, and those hand-written that the sheet says something of."""
     models = {name: Node(name, PurePosixPath(), "hand-written", None, has_all_columns=False) for name in project.models}
     models |= {node.name: node for node in nodes}
@@ -35,7 +37,9 @@ def annotate(nodes: list[Node], source_tables: list[Node], sheet: Sheet, project
 
     for node in (node for node in nodes if node.kind == "cached" and node.origin in models):
         node.columns = models[node.origin].columns | node.columns
-    described = [node for node in models.values() if node.sql or node.description or node.columns or node.labels or node.hooks]
+    described = [
+        node for node in models.values() if node.sql or node.description or node.columns or node.labels or node.hooks
+    ]
     for node in described:
         if node.sql is None and (node.description or node.columns or node.labels):
             node.hooks["post_hook"] = Code("{{ dbt_anchor.describe() }}")

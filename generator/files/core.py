@@ -43,7 +43,15 @@ def bookkeeping_nodes() -> list[Node]:
     registry = "The anchors, attributes and ties of this warehouse."
     return [
         Node("_anchor_model", folder, "registry", call("registry"), registry, "the sheet", described(REGISTRY_COLUMNS)),
-        Node("_log", folder, "log", call("load_log"), "A row for each table in each run.", "dbt runs", described(LOG_COLUMNS)),
+        Node(
+            "_log",
+            folder,
+            "log",
+            call("load_log"),
+            "A row for each table in each run.",
+            "dbt runs",
+            described(LOG_COLUMNS),
+        ),
     ]
 
 
@@ -81,13 +89,24 @@ def _keys_and_life(anchor: Anchor) -> tuple[Node, Node]:
         "is_inferred": "True while only other feeds than the anchor's own name the key.",
     }
     keys = Node(
-        anchor.table, folder, "anchor", call("anchor", **arguments, named_by=named_by),
-        anchor.row.description or f"Every {anchor.name} that has ever been named.", origin,
-        _key_columns(anchor) | described(status), dag_id=feeds[0].dag_id if feeds else "",
+        anchor.table,
+        folder,
+        "anchor",
+        call("anchor", **arguments, named_by=named_by),
+        anchor.row.description or f"Every {anchor.name} that has ever been named.",
+        origin,
+        _key_columns(anchor) | described(status),
+        dag_id=feeds[0].dag_id if feeds else "",
     )
     life = Node(
-        anchor.life, folder, "life", call("life", **arguments, named_by=None if anchor.feed else named_by),
-        f"When each {anchor.name} was living.", origin, {anchor.id: id_of(anchor)} | INTERVAL, dag_id=keys.dag_id,
+        anchor.life,
+        folder,
+        "life",
+        call("life", **arguments, named_by=None if anchor.feed else named_by),
+        f"When each {anchor.name} was living.",
+        origin,
+        {anchor.id: id_of(anchor)} | INTERVAL,
+        dag_id=keys.dag_id,
     )
     return keys, life
 
@@ -101,7 +120,9 @@ def _member(member: Attribute | Tie, anchor: Anchor, kind: str, sql: str, column
 def _attribute(attribute: Attribute) -> Node:
     anchor, row = attribute.anchor, attribute.row
     journal = ref(attribute.feed.journal)
-    sql = call("attribute", anchor=anchor.name, name=row.name, type=row.type, historized=row.historized, journal=journal)
+    sql = call(
+        "attribute", anchor=anchor.name, name=row.name, type=row.type, historized=row.historized, journal=journal
+    )
     columns = {anchor.id: id_of(anchor), attribute.column: Column(attribute.description, attribute.origin)}
     return _member(attribute, anchor, "attr", sql, columns)
 
@@ -126,8 +147,13 @@ def _perspectives(anchor: Anchor) -> list[Node]:
     ]
     return [
         Node(
-            anchor.perspective(kind), PurePosixPath("marts", anchor.row.domain), "perspective",
-            call(f"{kind}_view", anchor=anchor.name, tables=tables), note + about, anchor.table, columns | extra,
+            anchor.perspective(kind),
+            PurePosixPath("marts", anchor.row.domain),
+            "perspective",
+            call(f"{kind}_view", anchor=anchor.name, tables=tables),
+            note + about,
+            anchor.table,
+            columns | extra,
         )
         for kind, note, extra in views
     ]

@@ -64,7 +64,9 @@ def _about(verb: str, notes: dict[str, str], owners: list[str], tags: list[str])
     only_note = next(iter(notes.values())) if len(notes) == 1 else ""
     return {
         "description": only_note or f"{verb} {', '.join(list(notes)[:10])}{' and more' * (len(notes) > 10)}.",
-        "documentation": "".join(f"- {markdown(name)}{': ' * bool(note)}{markdown(note)}\n" for name, note in notes.items()),
+        "documentation": "".join(
+            f"- {markdown(name)}{': ' * bool(note)}{markdown(note)}\n" for name, note in notes.items()
+        ),
         "owner": ", ".join(dict.fromkeys(filter(None, owners)))[:LONGEST_OWNER] or "dbt-anchor",
         "tags": list(dict.fromkeys(["dbt-anchor", *tags])),
     }

@@ -52,10 +52,13 @@ def _neighbours_together(anchors: list[Anchor]) -> list[Anchor]:
 
 
 def _draw(anchors: list[Anchor]) -> str:
-    """A tie is drawn with its first anchor. If its second is in another picture, that stands here in a paler colour."""
+    """A tie is drawn with its first anchor. A second that is in another picture stands here in a paler colour."""
     ties = [tie for anchor in anchors for tie in anchor.ties]
     everyone = list(dict.fromkeys([*anchors, *(tie.second for tie in ties)]))
-    ends = {anchor: [(tie, end) for tie in ties for end in (0, 1) if (tie.first, tie.second)[end] is anchor] for anchor in everyone}
+    ends = {
+        anchor: [(tie, end) for tie in ties for end in (0, 1) if (tie.first, tie.second)[end] is anchor]
+        for anchor in everyone
+    }
     lanes = _lanes(ties, everyone)
     longest_role = max((len(_role(tie, end)) for tie in ties for end in (0, 1)), default=0)
     lanes_right = MARGIN + LANE * max(lanes.values(), default=-1) + 8
@@ -76,7 +79,8 @@ def _draw(anchors: list[Anchor]) -> str:
         start = left + 60 + LETTER * len(anchor.name)
         step = 40 + LETTER * max((len(label) for label, _ in labels), default=0)
         shapes += _attributes(labels, rows, (left + 26, middle), start, step)
-        shapes.append(f'<rect class="{"anchor" if anchor in anchors else "outside"}" x="{left}" y="{middle - 13}" width="26" height="26"/>')
+        style = "anchor" if anchor in anchors else "outside"
+        shapes.append(f'<rect class="{style}" x="{left}" y="{middle - 13}" width="26" height="26"/>')
         shapes.append(f'<text class="name" x="{left + 32}" y="{middle - 6}">{anchor.name}</text>')
         top, width = top + height, max(width, start + 30 + step * (1 + (len(labels) > rows)))
     for tie in ties:
@@ -103,17 +107,24 @@ def _lanes(ties: list[Tie], order: list[Anchor]) -> dict[Tie, int]:
     spans = {tie: sorted((order.index(tie.first), order.index(tie.second))) for tie in ties}
     lanes: dict[Tie, int] = {}
     for tie in sorted(ties, key=lambda tie: spans[tie][1] - spans[tie][0]):
-        busy = {lane for other, lane in lanes.items() if spans[other][0] <= spans[tie][1] and spans[tie][0] <= spans[other][1]}
+        busy = {
+            lane
+            for other, lane in lanes.items()
+            if spans[other][0] <= spans[tie][1] and spans[tie][0] <= spans[other][1]
+        }
         lanes[tie] = min(set(range(len(busy) + 1)) - busy)
     return lanes
 
 
-def _attributes(labels: list[tuple[str, bool | None]], rows: int, anchor: tuple[int, int], start: int, step: int) -> Iterator[str]:
+def _attributes(
+    labels: list[tuple[str, bool | None]], rows: int, anchor: tuple[int, int], start: int, step: int
+) -> Iterator[str]:
     """A second column sits half a line lower, so that its lines pass between the first's labels."""
     for index, (label, is_historized) in enumerate(labels):
         column, row = divmod(index, rows)
         x, y = start + 24 + step * column, anchor[1] + LINE * row - LINE * (rows - 1) // 2 + column * LINE // 2
-        yield f'<path d="M{anchor[0]} {anchor[1]}H{start - 24}C{start} {anchor[1]} {start - 12} {y} {start + 12} {y}H{x}"/>'
+        curve = f"C{start} {anchor[1]} {start - 12} {y} {start + 12} {y}"
+        yield f'<path d="M{anchor[0]} {anchor[1]}H{start - 24}{curve}H{x}"/>'
         if is_historized is not None:
             yield f'<circle cx="{x}" cy="{y}" r="8"/>' + f'<circle cx="{x}" cy="{y}" r="4.5"/>' * is_historized
         yield f'<text x="{x + 13}" y="{y + 4}">{label}</text>'

@@ -29,8 +29,20 @@ def kpi_nodes(kpis: list[Kpi]) -> list[Node]:
     rows = [{"kpi_id": kpi.id, **kpi.cells, "digest": kpi.digest} for kpi in kpis]
     shared = [
         ("dim_kpi", call("kpi_registry", kpis=rows), "Every version of every KPI.", "the sheet", registry),
-        ("fct_dm_kpi", call("kpi_facts", kpis=[kpi.model for kpi in kpis]), "The values of every KPI.", "the KPIs' queries", FACT_COLUMNS),
-        ("fct_dm_kpi_defined", call("defined_kpi_facts"), "Each KPI value with the definition that made it.", "fct_dm_kpi, dim_kpi", FACT_COLUMNS | registry),
+        (
+            "fct_dm_kpi",
+            call("kpi_facts", kpis=[kpi.model for kpi in kpis]),
+            "The values of every KPI.",
+            "the KPIs' queries",
+            FACT_COLUMNS,
+        ),
+        (
+            "fct_dm_kpi_defined",
+            call("defined_kpi_facts"),
+            "Each KPI value with the definition that made it.",
+            "fct_dm_kpi, dim_kpi",
+            FACT_COLUMNS | registry,
+        ),
     ]
     nodes = [
         Node(name, FOLDER, "kpi", sql, note, origin, described(notes), location=f"marts.{name}")
@@ -46,9 +58,18 @@ def lock_file(ids: KpiIds) -> str:
 def _kpi(kpi: Kpi) -> Node:
     row, text = kpi.row, ModelText()
     query = text.sql("query", row.sql_query)
-    sql = text.call("kpi", kpi_id=str(kpi.id), digest=kpi.digest, start_date=str(row.start_date), grain=row.grain, query=query)
+    sql = text.call(
+        "kpi", kpi_id=str(kpi.id), digest=kpi.digest, start_date=str(row.start_date), grain=row.grain, query=query
+    )
     description = "\n\n".join(filter(None, [row.short_description_md, row.long_description_md]))
     return Node(
-        kpi.model, FOLDER, "kpi", sql, description or f"The KPI {row.metric_name_en}.", row.source or "its sql_query",
-        described(FACT_COLUMNS), dag_id=kpi.dag_id, labels={"owner": row.owner},
+        kpi.model,
+        FOLDER,
+        "kpi",
+        sql,
+        description or f"The KPI {row.metric_name_en}.",
+        row.source or "its sql_query",
+        described(FACT_COLUMNS),
+        dag_id=kpi.dag_id,
+        labels={"owner": row.owner},
     )

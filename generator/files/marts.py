@@ -14,7 +14,9 @@ TIME_COLUMNS = {"none": {}, "period": INTERVAL, "daily": {"date": Column("The da
 
 def mart_node(mart: Mart) -> Node:
     row, text = mart.row, ModelText()
-    node = Node(mart.name, PurePosixPath("marts", mart.domain), "hand-written", None, row.description, dag_id=row.dag_id)
+    node = Node(
+        mart.name, PurePosixPath("marts", mart.domain), "hand-written", None, row.description, dag_id=row.dag_id
+    )
     node.location, node.has_all_columns = f"{mart.schema}.{mart.table}", bool(mart.anchor)
     waits = f"{{{{ dbt_anchor.after({literal(mart.after, depth=0)}) }}}}"
     if mart.is_hand_written:

@@ -30,9 +30,16 @@ def overview(warehouse: Warehouse, pictures: list[Picture], project: Project) ->
         rows = (page.refresh(mart, warehouse.dags[mart.row.dag_id].cron) for mart in marts)
         parts += ["## Refresh plan\n", _table(["Mart", "Made from", "Order", "Days", "Cron", "DAG"], rows)]
     if warehouse.kpis:
-        cells = [(kpi, [kpi.row.short_description_md, kpi.row.owner, kpi.row.grain, kpi.row.cron]) for kpi in warehouse.kpis]
-        kpis = ([str(kpi.id), page.link(kpi.model, kpi.row.metric_name_en), *map(markdown, texts)] for kpi, texts in cells)
-        parts += ["## KPIs\n", f"Their values are in {page.link('fct_dm_kpi')}, and their versions in {page.link('dim_kpi')}.\n"]
+        cells = [
+            (kpi, [kpi.row.short_description_md, kpi.row.owner, kpi.row.grain, kpi.row.cron]) for kpi in warehouse.kpis
+        ]
+        kpis = (
+            [str(kpi.id), page.link(kpi.model, kpi.row.metric_name_en), *map(markdown, texts)] for kpi, texts in cells
+        )
+        parts += [
+            "## KPIs\n",
+            f"Their values are in {page.link('fct_dm_kpi')}, and their versions in {page.link('dim_kpi')}.\n",
+        ]
         parts.append(_table(["Id", "KPI", "Description", "Owner", "Grain", "Cron"], kpis))
     # dbt allows one front page. A project that has its own can still show this block with doc().
     name = "anchor_overview" if project.has_overview else "__overview__"
@@ -54,7 +61,12 @@ class _Page:
         views = [self.link(anchor.perspective(kind), kind) for kind in ("now", "history")]
         tables = [self.link(attribute.table, attribute.row.name) for attribute in anchor.attributes]
         tables += [self.link(tie.table, f"→ {tie.role}") for tie in anchor.ties]
-        return [self.link(anchor.table, anchor.name), markdown(anchor.row.description), ", ".join(views), ", ".join(tables)]
+        return [
+            self.link(anchor.table, anchor.name),
+            markdown(anchor.row.description),
+            ", ".join(views),
+            ", ".join(tables),
+        ]
 
     def refresh(self, mart: Mart, cron: str) -> list[str]:
         row = mart.row

@@ -31,7 +31,11 @@ class Source:
 
     def yaml(self) -> str:
         tables = [{"name": node.name, "identifier": table} | node.properties() for table, node in self.tables.items()]
-        source = {"name": self.name, "description": f"Tables of {self.feed.row.source}.", "database": self.feed.row.database}
+        source = {
+            "name": self.name,
+            "description": f"Tables of {self.feed.row.source}.",
+            "database": self.feed.row.database,
+        }
         return yaml_text({"version": 2, "sources": [source | {"schema": self.feed.schema, "tables": tables}]})
 
 
@@ -61,7 +65,13 @@ def _declare(feed: Feed, sources: dict[tuple[str, str, str], Source]) -> Code:
         name = _unused(slug(row.table), {node.name for node in source.tables.values()}, row.table)
         description = row.description or f"The table {feed.origin}."
         source.tables[row.table] = Node(
-            name, folder_of(feed), "source", None, description, has_all_columns=False, location=f"{feed.schema}.{row.table}"
+            name,
+            folder_of(feed),
+            "source",
+            None,
+            description,
+            has_all_columns=False,
+            location=f"{feed.schema}.{row.table}",
         )
     node = source.tables[row.table]
     for attribute in feed.attributes:
@@ -103,7 +113,9 @@ def _staging(feed: Feed, table: Code) -> Node:
         columns = _value_columns(feed) | _control_columns(feed)
     description = row.description or f"The feed {feed.full_name}: {feed.origin}, renamed and cast."
     sql = text.call("stage", table=table, **arguments)
-    return Node(feed.staging, folder_of(feed), "staging", sql, description, feed.origin, columns, bool(columns), feed.dag_id)
+    return Node(
+        feed.staging, folder_of(feed), "staging", sql, description, feed.origin, columns, bool(columns), feed.dag_id
+    )
 
 
 def _value_columns(feed: Feed) -> dict[str, Column]:
@@ -117,8 +129,10 @@ def _value_columns(feed: Feed) -> dict[str, Column]:
 
 def _control_columns(feed: Feed) -> dict[str, Column]:
     row = feed.row
-    cells = [(name, JOURNAL_COLUMNS[name], cell) for name, cell in
-             [("_valid_from", row.valid_from), ("_valid_to", row.valid_to), ("_is_end", row.deleted)]]
+    cells = [
+        (name, JOURNAL_COLUMNS[name], cell)
+        for name, cell in [("_valid_from", row.valid_from), ("_valid_to", row.valid_to), ("_is_end", row.deleted)]
+    ]
     cells.append(("_increment", "What a load starts reading from.", row.increment))
     cells += [(f"_choose_{n}", "Orders the rows that compete.", cell) for n, (cell, _) in enumerate(row.choose, 1)]
     return {name: Column(note, f"{feed.origin}: {cell.written}") for name, note, cell in cells if cell}

@@ -74,7 +74,11 @@ def _install_package(files: Files, project: Project) -> None:
         if installed.resolve() == (project.root / VENDORED).resolve():
             return
         installed.unlink()
-    wanted = {installed / path.relative_to(VENDORED): files[path].encode() for path in files if path.parts[:2] == VENDORED.parts}
+    wanted = {
+        installed / path.relative_to(VENDORED): files[path].encode()
+        for path in files
+        if path.parts[:2] == VENDORED.parts
+    }
     for path in set(installed.glob("*/*.sql")) - wanted.keys():
         path.unlink()
     write_all({path: text for path, text in wanted.items() if not path.exists() or path.read_bytes() != text})

@@ -45,7 +45,11 @@ class Core:
             ("key", row.kind and not row.key, "a feed with a kind needs a key. Name its columns."),
             ("valid_from", row.kind == "history" and not row.valid_from, "a history feed needs a valid_from."),
             ("valid_to", row.valid_to and not has_rule_b, "valid_to needs a history feed, or changes with valid_from."),
-            ("increment", row.increment and row.kind in ("current", "history"), "only a changes feed has an increment."),
+            (
+                "increment",
+                row.increment and row.kind in ("current", "history"),
+                "only a changes feed has an increment.",
+            ),
             ("lookback", row.lookback and not row.increment, "a lookback needs an increment."),
             ("table", feed.ref and (row.schema_name or row.database), "a ref has its own schema and database."),
             ("table", not feed.ref and row.table.lower().startswith("ref("), "write a ref as ref('model')."),
@@ -79,7 +83,9 @@ class Core:
         types = tuple(part for anchor in anchors for part in anchor.row.key_type)
         names = " and ".join(anchor.name for anchor in anchors)
         if feed.row.key and len(types) != len(feed.row.key):
-            problem = f"the feed {feed.name} has a key of {len(feed.row.key)} parts, but {names} must have {len(types)}."
+            problem = (
+                f"the feed {feed.name} has a key of {len(feed.row.key)} parts, but {names} must have {len(types)}."
+            )
             self.faults.add(row.at.cell("feed"), f"{problem} Add a feed with that key to sources, and name it here.")
         elif feed.key_types and feed.key_types != types:
             problem = f"the feed {feed.name} is read with a key of {', '.join(feed.key_types)} elsewhere"
@@ -147,6 +153,8 @@ class Core:
         for attribute in (attribute for attribute in anchor.attributes if attribute.row.renamed_from):
             former = attribute.row.renamed_from
             if former in names:
-                message = f'"{former}" is still an attribute, or another was renamed from it. Only one can have its past.'
+                message = (
+                    f'"{former}" is still an attribute, or another was renamed from it. Only one can have its past.'
+                )
                 self.faults.add(attribute.row.at.cell("renamed_from"), message)
             names.add(former)

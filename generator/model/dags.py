@@ -56,7 +56,9 @@ def build_dags(feeds: list[Feed], marts: list[Mart], kpis: list[Kpi], faults: Fa
         _check_agreement(dag, faults)
     if cycle := find_cycle({dag.id: set(dag.sensors) for dag in dags.values()}):
         for kpi in (kpi for kpi in kpis if kpi.dag_id in cycle and set(kpi.row.sensors) & set(cycle)):
-            faults.add(kpi.row.at.cell("sensors"), f"these DAGs wait for each other: {' → '.join(cycle)}. Remove a sensor.")
+            faults.add(
+                kpi.row.at.cell("sensors"), f"these DAGs wait for each other: {' → '.join(cycle)}. Remove a sensor."
+            )
     return dags
 
 

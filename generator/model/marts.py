@@ -56,7 +56,11 @@ class Mart:
 
 def build_marts(sheet: Sheet, core: Core, project: Project, faults: Faults) -> list[Mart]:
     marts: dict[str, Mart] = {}
-    taken = {f"marts.{anchor.perspective(kind)}": "a perspective" for anchor in core.anchors.values() for kind in ("now", "history")}
+    taken = {
+        f"marts.{anchor.perspective(kind)}": "a perspective"
+        for anchor in core.anchors.values()
+        for kind in ("now", "history")
+    }
     locations = Namespace(faults, taken)
     for row in sheet.marts:
         mart = Mart(row, core.anchor_in(row, "anchor") if row.anchor else None)
@@ -90,14 +94,18 @@ def build_marts(sheet: Sheet, core: Core, project: Project, faults: Faults) -> l
 def _check_cells(mart: Mart, project: Project, faults: Faults) -> None:
     row, parts = mart.row, mart.source_parts
     is_own_source = [part.lower() for part in parts[-2:]] == [mart.schema.lower(), mart.table.lower()] and (
-        parts[:-2] == [row.database] or not parts[:-2] and not row.database
+        parts[:-2] == [row.database] or (not parts[:-2] and not row.database)
     )
     problems = [
         ("source", row.anchor and row.source, "a mart has an anchor or a source, not both. Clear one."),
         ("history", row.history != "none" and not row.anchor, "only a mart with an anchor has a history."),
         ("where", row.where and not row.anchor, "only a mart with an anchor has a where."),
         ("since", row.since and row.history == "none", "since needs a history of period or daily."),
-        ("source", parts and (len(parts) not in (2, 3) or not all(parts)), "write ref('model'), schema.view or project.dataset.view."),
+        (
+            "source",
+            parts and (len(parts) not in (2, 3) or not all(parts)),
+            "write ref('model'), schema.view or project.dataset.view.",
+        ),
         ("source", is_own_source, "the mart would replace its own source. Give it another schema or alias."),
         ("alias", len(row.alias.encode()) > LONGEST, f"a table's name has at most {LONGEST} bytes."),
     ]

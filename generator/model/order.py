@@ -2,6 +2,7 @@
 
 import graphlib
 from collections.abc import Iterable
+from itertools import pairwise
 
 from generator.faults import Faults
 from generator.model.marts import Mart
@@ -13,7 +14,7 @@ def order_marts(marts: list[Mart], refs: Graph, perspectives: list[str], faults:
     """Sets each mart's `after`. Returns the gates: models that only wait, so that n marts need n links, not n²."""
     gates: dict[str, list[str]] = {}
     levels = sorted({mart.row.launch_order for mart in marts if mart.row.launch_order is not None})
-    for earlier, later in zip(levels, levels[1:], strict=False):
+    for earlier, later in pairwise(levels):
         gate = f"_after_launch_{earlier}"
         gates[gate] = [mart.name for mart in marts if mart.row.launch_order == earlier]
         for mart in marts:

@@ -52,4 +52,6 @@ def letter(index: int) -> str:
 
 def refuse_past(limit: int, size: int, place: object, unit: str) -> None:
     if size > limit:
-        raise Refusal(f"{place}: has more than {limit:,} {unit}, which is the limit. Remove what the sheet doesn't need.")
+        raise Refusal(
+            f"{place}: has more than {limit:,} {unit}, which is the limit. Remove what the sheet doesn't need."
+        )

@@ -138,7 +138,9 @@ def _read_google(key: str) -> dict[str, Grid | None]:
         raise Refusal("Reading Google Sheets needs the extra `sheets`: install dbt-anchor[sheets].") from None
     key_file = os.environ.get("DBT_ANCHOR_GOOGLE_KEY")
     if not key_file:
-        raise Refusal("Set DBT_ANCHOR_GOOGLE_KEY to a service account's key file, and share the sheet with that account.")
+        raise Refusal(
+            "Set DBT_ANCHOR_GOOGLE_KEY to a service account's key file, and share the sheet with that account."
+        )
     try:
         client = gspread.service_account(key_file, scopes=["https://www.googleapis.com/auth/spreadsheets.readonly"])
         client.set_timeout(60)
@@ -147,7 +149,9 @@ def _read_google(key: str) -> dict[str, Grid | None]:
         titles = [title for title in grids if tab_of(title) in TABS]
         ranges = [gspread.utils.absolute_range_name(title) for title in titles]
         shown = book.values_batch_get(ranges)["valueRanges"] if titles else []
-        stored = book.values_batch_get(ranges, {"valueRenderOption": "UNFORMATTED_VALUE"})["valueRanges"] if titles else []
+        stored = (
+            book.values_batch_get(ranges, {"valueRenderOption": "UNFORMATTED_VALUE"})["valueRanges"] if titles else []
+        )
     except Exception as error:  # from the file, the sign-in, the network or the API
         raise Refusal(
             f"The Google sheet can't be read ({error!r}). Check the address, the key file, "

@@ -107,7 +107,11 @@ def _parse(tab: str, at: Place, filled: dict[str, Cell], known: dict[str, Column
             faults.add(at.cell(name), message)
     if any(known[name].is_required and not known[name].stand_in for name in broken):
         return None
-    mended = {name: cell for name, cell in (filled | {name: known[name].stand_in for name in broken}).items() if cell is not None}
+    mended = {
+        name: cell
+        for name, cell in (filled | {name: known[name].stand_in for name in broken}).items()
+        if cell is not None
+    }
     return TABS[tab].model_validate({**mended, "at": at})
 
 

@@ -140,7 +140,9 @@ class MartRow(Row):
         None,
     )
     week_day: v.WeekDays = column("Days, as a list or range: 1 (Monday) to 7, or names. With no days: daily.", ())
-    month_day: v.MonthDays = column("1 to 31, or last. A day past a month's end is its last. With week_day: either.", ())
+    month_day: v.MonthDays = column(
+        "1 to 31, or last. A day past a month's end is its last. With week_day: either.", ()
+    )
     cron: v.Cron = column("When Airflow refreshes the marts that are due. Default: 0 6 * * *.", "")
     dag_id: v.DagId = column("Marts with one dag_id share a DAG.", "marts")
     domain: v.Name = column("The business area, which gives the folder. Default: the anchor's, or core.", "")

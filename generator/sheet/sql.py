@@ -54,9 +54,7 @@ class Sql:
             return cls.column(text)
         tokens = _lex(text)
         _check_jinja(text)
-        pieces = [
-            Piece("column", token["column"]) if token["column"] else Piece("text", token[0]) for token in tokens
-        ]
+        pieces = [Piece("column", token["column"]) if token["column"] else Piece("text", token[0]) for token in tokens]
         if tokens[-1][0].startswith("--"):
             pieces.append(Piece("text", "\n"))
         return cls(text, tuple(pieces))
@@ -106,9 +104,7 @@ def _lex(text: str) -> list[re.Match[str]]:
             if kinds.count("open") != kinds.count("close"):
                 raise ValueError("its brackets don't pair up. Add the missing one.")
             return tokens
-    raise ValueError(
-        "a quote is never closed. A spreadsheet hides an apostrophe that starts a cell: type two there."
-    )
+    raise ValueError("a quote is never closed. A spreadsheet hides an apostrophe that starts a cell: type two there.")
 
 
 def _check_jinja(text: str) -> None:

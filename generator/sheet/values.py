@@ -33,7 +33,9 @@ LAST_DAY = 31  # a day past a month's end means its last
 def name(cell: Cell) -> str:
     text = as_text(cell).lower()
     if not re.fullmatch(r"[a-z][a-z0-9_]*", text):
-        raise ValueError(f'"{as_text(cell)}" can\'t be a name. Use Latin letters, digits and _, starting with a letter.')
+        raise ValueError(
+            f'"{as_text(cell)}" can\'t be a name. Use Latin letters, digits and _, starting with a letter.'
+        )
     return text
 
 
@@ -156,7 +158,7 @@ def zone(cell: Cell) -> str:
 def dag_id(cell: Cell) -> str:
     text = as_text(cell)
     if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}", text):
-        raise ValueError(f'"{text}" can\'t be a DAG\'s id. Use up to 200 Latin letters, digits, _, . and -.')
+        raise ValueError(f"\"{text}\" can't be a DAG's id. Use up to 200 Latin letters, digits, _, . and -.")
     return text
 
 

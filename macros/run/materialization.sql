@@ -100,6 +100,5 @@
 
 {# A relation without the limit that --empty and --sample put on it. #}
 {% macro whole(relation) %}
-    {{ return(api.Relation.create(relation.database, relation.schema, relation.identifier, quote_policy=relation.quote_policy)
-        if dbt_anchor.is_trial() else relation) }}
+    {{ return(relation.replace(limit=none, event_time_filter=none) if relation.limit is not none or relation.event_time_filter else relation) }}
 {% endmacro %}

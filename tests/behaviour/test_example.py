@@ -18,7 +18,9 @@ def seed(name):
 
 def lead_times():
     teams = {team["id"]: team["name"] for team in seed("teams")}
-    last_changes = {change["issue_key"]: change for change in sorted(seed("changelog"), key=lambda change: change["changed"])}
+    last_changes = {
+        change["issue_key"]: change for change in sorted(seed("changelog"), key=lambda change: change["changed"])
+    }
     days = defaultdict(list)
     for issue in seed("issues"):
         last = last_changes[issue["issue_key"]]
@@ -40,7 +42,9 @@ def test_the_example_builds_twice_and_its_lead_times_are_right(engine, tmp_path)
     example = Warehouse(engine, copy_example(tmp_path / "example"))
     example.build()
     rows = example.rows("marts.fct_lead_time", "team finished_month issues least_days median_days greatest_days")
-    assert {row[:2]: row[2:] for row in rows} == {group: pytest.approx(row, abs=0.00501) for group, row in lead_times().items()}
+    assert {row[:2]: row[2:] for row in rows} == {
+        group: pytest.approx(row, abs=0.00501) for group, row in lead_times().items()
+    }
     finished = example.query("select sum(value) from marts.fct_dm_kpi_defined where metric_name_en = 'issues_finished'")
     assert finished == [(sum(row[0] for row in lead_times().values()),)]
 

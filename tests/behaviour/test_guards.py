@@ -7,7 +7,9 @@ CITIES = ("cl_cit_client_city_his", "@client_id city valid_from valid_to")
 
 @pytest.fixture
 def clients(warehouse):
-    warehouse.source("clients", "id text, city text, revision integer", [("k1", "Oslo", 1), ("k2", "Riga", 1), (None, "Rome", 1)])
+    warehouse.source(
+        "clients", "id text, city text, revision integer", [("k1", "Oslo", 1), ("k2", "Riga", 1), (None, "Rome", 1)]
+    )
     warehouse.sheet(
         sources="source,table,kind,key\nsrc,clients,current,id",
         anchors="name,key_type,feed\nclient,text,clients",
@@ -40,7 +42,9 @@ def test_a_refused_load_writes_only_its_log_row(clients):
 
 
 def test_choose_and_allow_shrink_let_a_load_through(clients):
-    clients.fill("clients", [("k1", "Oslo", 3), ("k1", "Bern", 2), ("k2", "Rome", None), ("k2", "Kyiv", 1), ("k2", "Kyiv", 1)])
+    clients.fill(
+        "clients", [("k1", "Oslo", 3), ("k1", "Bern", 2), ("k2", "Rome", None), ("k2", "Kyiv", 1), ("k2", "Kyiv", 1)]
+    )
     clients.sheet(sources="source,table,kind,key,choose\nsrc,clients,current,id,[revision] desc")
     clients.build("2026-03-03")
     clients.fill("clients", [])
@@ -112,7 +116,9 @@ def test_an_increment_reads_from_its_mark_less_the_lookback(warehouse):
         anchors="name,key_type,feed\nclient,integer,events",
     )
     warehouse.build("2026-03-01")
-    warehouse.fill("events", [*rows, (3, "", "2026-02-01 10:00:00"), (4, "", "2026-02-01 09:59:59.999999"), (5, "", None)])
+    warehouse.fill(
+        "events", [*rows, (3, "", "2026-02-01 10:00:00"), (4, "", "2026-02-01 09:59:59.999999"), (5, "", None)]
+    )
     warehouse.build("2026-03-02")
     warehouse.expect("cl_client", "client_bk", (1,), (2,), (3,), (5,))
     warehouse.build("2026-03-03", "--full-refresh")
@@ -138,9 +144,18 @@ def test_a_lost_table_comes_back_but_a_lost_journal_is_refused(clients):
 def test_journals_are_enough_when_the_state_is_lost(clients):
     before = clients.snapshot()
     is_bigquery = clients.engine.name == "bigquery"
-    clients.query(f"drop schema {clients.engine.prefix}intermediate_state cascade" if is_bigquery else "drop table intermediate._state")
+    clients.query(
+        f"drop schema {clients.engine.prefix}intermediate_state cascade"
+        if is_bigquery
+        else "drop table intermediate._state"
+    )
     clients.build("2026-03-03")
     assert clients.snapshot() == before
     clients.fill("clients", [("k1", "Bern", 2), ("k2", "Riga", 1)])
     clients.build("2026-03-04")
-    clients.expect(*CITIES, ("k1", "Oslo", "2026-03-02", "2026-03-04"), ("k1", "Bern", "2026-03-04", None), ("k2", "Riga", "2026-03-02", None))
+    clients.expect(
+        *CITIES,
+        ("k1", "Oslo", "2026-03-02", "2026-03-04"),
+        ("k1", "Bern", "2026-03-04", None),
+        ("k2", "Riga", "2026-03-02", None),
+    )

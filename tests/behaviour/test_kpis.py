@@ -14,7 +14,9 @@ def kpi(name, query, number="", grain=""):
 
 
 def revenue(factor=1):
-    return kpi("revenue", f"select [day] as [date], {factor} * sum(amount) as value from src.sales where {WINDOW} group by 1")
+    return kpi(
+        "revenue", f"select [day] as [date], {factor} * sum(amount) as value from src.sales where {WINDOW} group by 1"
+    )
 
 
 @pytest.fixture
@@ -40,7 +42,9 @@ def test_windows_replace_and_snapshots_add(sales):
     for _ in range(2):
         sales.build("2026-01-07", "--select", "kpi_revenue", start_date="2026-01-01", end_date="2026-01-01")
         sales.expect(*FACTS, (1, "2026-01-01", 100, 2), (1, "2026-01-02", 8, 1), (1, "2026-01-05", 4, 2), *rest)
-    made_by = sales.query("select value, substr(sql_query, 25, 1) from marts.fct_dm_kpi_defined where kpi_id = 1 order by 1")
+    made_by = sales.query(
+        "select value, substr(sql_query, 25, 1) from marts.fct_dm_kpi_defined where kpi_id = 1 order by 1"
+    )
     assert made_by == [(4, "2"), (8, "1"), (100, "2")]
 
 
@@ -75,7 +79,9 @@ def test_versions_outlive_their_rows_and_ids_are_never_reused(sales):
         (1, 2, "sales", False, "2026-01-03", "2026-01-04"),
         (2, 1, "finance", True, "2026-01-04", None),
     )
-    sales.expect(*FACTS, (1, "2026-01-01", 5, 1), (1, "2026-01-02", 8, 2), (1, "2026-01-03", 4, 2), (2, "2026-01-01", 0.5, 1))
+    sales.expect(
+        *FACTS, (1, "2026-01-01", 5, 1), (1, "2026-01-02", 8, 2), (1, "2026-01-03", 4, 2), (2, "2026-01-01", 0.5, 1)
+    )
     shown = generator("kpi-history", "Revenue", "--project-dir", sales.folder)
     assert "version 2, from 2026-01-03 00:00:00 UTC until 2026-01-04" in shown.stdout, shown.stderr
     assert "  owner\n    - finance\n    + sales\nRemoved" in shown.stdout

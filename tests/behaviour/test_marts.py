@@ -1,6 +1,7 @@
 """Perspectives, mapped marts and cached marts."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -77,24 +78,58 @@ def test_period_daily_and_as_of_agree_with_the_rules_and_a_rebuild(warehouse):
             for time in range(first_day, LAST_DAY + 1):
                 if values := states_by_day(key, time):
                     is_same = rows and rows[-1][:-2] == (key, *values) and rows[-1][-1] == day(time)
-                    rows.append((key, *values, rows.pop()[-2] if is_same else day(time), day(time + 1) if time < LAST_DAY else None))
+                    rows.append(
+                        (
+                            key,
+                            *values,
+                            rows.pop()[-2] if is_same else day(time),
+                            day(time + 1) if time < LAST_DAY else None,
+                        )
+                    )
         return rows
 
     # In the third load only what the accounts point to changes.
     for now, changing in [(30, feeds), (30, feeds), (32, ["people"]), (33, ["accounts", "balances"]), (LAST_DAY, [])]:
         for name, feed in feeds.items():
-            slots = {(chance.randrange(6 if name == "people" else 12), chance.randrange(28)) for _ in range(14 * (name in changing))}
-            rows = [(*slot, chance.choice([1, 2, 3, None]), chance.choice([0, 1, 2, 3, 6, None]), name != "balances" and chance.random() < 0.15) for slot in sorted(slots)]
+            slots = {
+                (chance.randrange(6 if name == "people" else 12), chance.randrange(28))
+                for _ in range(14 * (name in changing))
+            }
+            rows = [
+                (
+                    *slot,
+                    chance.choice([1, 2, 3, None]),
+                    chance.choice([0, 1, 2, 3, 6, None]),
+                    name != "balances" and chance.random() < 0.15,
+                )
+                for slot in sorted(slots)
+            ]
             feed.load([(row[0], row[1], Statement(None if row[4] else row[2:4])) for row in rows], now)
-            warehouse.source(name, "id integer, since date, first integer, second integer, gone boolean", [(r[0], day(r[1]), *r[2:]) for r in rows])
+            warehouse.source(
+                name,
+                "id integer, since date, first integer, second integer, gone boolean",
+                [(r[0], day(r[1]), *r[2:]) for r in rows],
+            )
         warehouse.build(day(now))
 
-        states = {(key, time): values for key in range(12) for time in range(LAST_DAY + 1) if (values := state(key, time))}
+        states = {
+            (key, time): values for key in range(12) for time in range(LAST_DAY + 1) if (values := state(key, time))
+        }
         warehouse.expect("marts.dim_period", MAPPED + " valid_from valid_to", *periods(lambda *at, s=states: s.get(at)))
-        warehouse.expect("marts.fct_daily", MAPPED + " date", *((k, *v, day(t)) for (k, t), v in states.items() if t <= now))
+        warehouse.expect(
+            "marts.fct_daily", MAPPED + " date", *((k, *v, day(t)) for (k, t), v in states.items() if t <= now)
+        )
         warehouse.expect("marts.dim_now", MAPPED, *((k, *v) for (k, t), v in states.items() if t == now))
-        warehouse.expect("marts.account_now", "@account_id balance plan @owner_id", *((k, *v[:3]) for (k, t), v in states.items() if t == now))
-        warehouse.expect("marts.instants", "day @account_id balance plan", *((t, k, *v[:2]) for (k, t), v in states.items() if t % 5 == 0))
+        warehouse.expect(
+            "marts.account_now",
+            "@account_id balance plan @owner_id",
+            *((k, *v[:3]) for (k, t), v in states.items() if t == now),
+        )
+        warehouse.expect(
+            "marts.instants",
+            "day @account_id balance plan",
+            *((t, k, *v[:2]) for (k, t), v in states.items() if t % 5 == 0),
+        )
         history = periods(lambda *at, s=states: s.get(at, ())[:3])
         warehouse.expect("marts.account_history", "@account_id balance plan @owner_id valid_from valid_to", *history)
         some = periods(lambda *at, s=states: s[at][:1] if at in s and (s[at][3] or 0) > 10 else None, 9)
@@ -102,7 +137,11 @@ def test_period_daily_and_as_of_agree_with_the_rules_and_a_rebuild(warehouse):
     assert some
 
     results = warehouse.build(day(LAST_DAY), "--full-refresh", "--select", "dim_period", "fct_daily", "dim_some")
-    assert [results[name].adapter_response["rows_affected"] for name in ("dim_period", "fct_daily", "dim_some")] == [0, 0, 0]
+    assert [results[name].adapter_response["rows_affected"] for name in ("dim_period", "fct_daily", "dim_some")] == [
+        0,
+        0,
+        0,
+    ]
 
 
 @pytest.fixture
@@ -117,8 +156,16 @@ def shop(warehouse):
 
 
 def test_changes_lists_what_changed_from_what_to_what(shop):
-    shop.write("models/marts/recent.sql", "select * from {{ dbt_anchor.changes('item', '2026-03-02', '2026-03-04') }} as changes")
-    for at, rows in [("01", [(1, 5), (2, 7)]), ("02", [(1, 6), (2, None)]), ("03", [(1, 6), (2, 8)]), ("04", [(1, 9), (2, 8)])]:
+    shop.write(
+        "models/marts/recent.sql",
+        "select * from {{ dbt_anchor.changes('item', '2026-03-02', '2026-03-04') }} as changes",
+    )
+    for at, rows in [
+        ("01", [(1, 5), (2, 7)]),
+        ("02", [(1, 6), (2, None)]),
+        ("03", [(1, 6), (2, 8)]),
+        ("04", [(1, 9), (2, 8)]),
+    ]:
         shop.fill("items", [(*row, "pen") for row in rows])
         shop.build(f"2026-03-{at}")
     shop.expect(
@@ -131,16 +178,25 @@ def test_changes_lists_what_changed_from_what_to_what(shop):
 
 
 def test_a_mart_follows_its_mapping_and_days_follow_the_zone(shop):
-    shop.sheet(marts="name,anchor,history\ndim_item,item,period", mappings="mart,column,value\ndim_item,price,[price]\ndim_item,name,[name]")
+    shop.sheet(
+        marts="name,anchor,history\ndim_item,item,period",
+        mappings="mart,column,value\ndim_item,price,[price]\ndim_item,name,[name]",
+    )
     shop.build("2026-03-01 20:00:00", timezone="Asia/Tokyo")
     shop.query("create view src.mine as select item_id, price from marts.dim_item")
     shop.sheet(mappings="mart,column,value\ndim_item,price,[price] + 1\ndim_item,name,[name]")
     shop.build("2026-03-01 20:00:00", timezone="Asia/Tokyo")
     shop.expect("marts.dim_item", "price name", (6, "pen"), (8, "ink"))
 
-    shop.sheet(marts="name,anchor,history\ndim_item,item,daily", mappings="mart,column,value\ndim_item,price,[price] * 1.5")
+    shop.sheet(
+        marts="name,anchor,history\ndim_item,item,daily", mappings="mart,column,value\ndim_item,price,[price] * 1.5"
+    )
     shop.build("2026-03-02 16:00:00", timezone="Asia/Tokyo")
-    shop.expect("marts.dim_item", "date price", *((date, price) for date in ("2026-03-02", "2026-03-03") for price in (7.5, 10.5)))
+    shop.expect(
+        "marts.dim_item",
+        "date price",
+        *((date, price) for date in ("2026-03-02", "2026-03-03") for price in (7.5, 10.5)),
+    )
     same(shop.query("select * from src.mine"), [(uid(1), 7.5), (uid(2), 10.5)] * 2)
 
 
@@ -188,7 +244,7 @@ def test_cached_marts_refresh_in_order_and_keep_their_descriptions(shop):
     shop.expect("marts.doubled", "price", (20,), (14,))
     shop.expect("reports.items_copy", "name price", ("pen", 10), ("ink", 7))
     times = [results[name].timing[-1] for name in ("dim_item", "fct_total", "total_copy", "last_copy", "doubled")]
-    assert all(earlier.completed_at <= later.started_at for earlier, later in zip(times, times[1:], strict=False))
+    assert all(earlier.completed_at <= later.started_at for earlier, later in pairwise(times))
 
     assert description_of(shop, "marts.fct_total", "total") == ("It's {{ all }} of it.", "The sum.")
     assert description_of(shop, "marts.copy_of_total", "total") == ("A copy.", "The sum.")
@@ -196,7 +252,12 @@ def test_cached_marts_refresh_in_order_and_keep_their_descriptions(shop):
     assert description_of(shop, "intermediate.it_pri_item_price_his", "price") == ("In cents.", "In cents.")
     if shop.engine.name == "bigquery":
         labels = shop.engine.client.get_table(shop.engine.qualify("marts.fct_total")).labels
-        assert labels == {"creator": "анна_k_", "generator_type": "hand-written", "generator_name": "dbt-anchor", "dag_name": "marts"}
+        assert labels == {
+            "creator": "анна_k_",
+            "generator_type": "hand-written",
+            "generator_name": "dbt-anchor",
+            "dag_name": "marts",
+        }
 
     shop.query("drop view src.doubled")
     shop.query("create view src.doubled as select cast(concat(name, '!') as integer) as price from src.items")

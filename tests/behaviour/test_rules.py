@@ -56,8 +56,14 @@ def random_rows(random, name, load, previous):
 
 
 def sheet():
-    sources, anchors = ["source,table,feed,kind,key,valid_from,valid_to,deleted,filter"], ["name,key_type,feed", "boss,integer,"]
-    attributes, ties = ["anchor,name,type,historized,value"], ["anchor1,anchor2,role2,cardinality,historized,feed,value"]
+    sources, anchors = (
+        ["source,table,feed,kind,key,valid_from,valid_to,deleted,filter"],
+        ["name,key_type,feed", "boss,integer,"],
+    )
+    attributes, ties = (
+        ["anchor,name,type,historized,value"],
+        ["anchor1,anchor2,role2,cardinality,historized,feed,value"],
+    )
     for name, (kind, since, until) in FEEDS.items():
         sources.append(f"src,{name},,{kind},id,{since},{until},gone,[other] = 0")
         sources.append(f'src,{name},{name}_pairs,{kind},"id, other",{since},{until},gone,')
@@ -74,12 +80,16 @@ def check(warehouse, name, own, pairs):
     prefix, key = name[:2], f"@{name}_id"
 
     def expect_intervals(table, columns, rows):
-        warehouse.expect(table, f"{columns} valid_from valid_to", *((*row[:-2], day(row[-2]), day(row[-1])) for row in rows))
+        warehouse.expect(
+            table, f"{columns} valid_from valid_to", *((*row[:-2], day(row[-2]), day(row[-1])) for row in rows)
+        )
 
     named = own.timelines.keys() | {first for first, _ in pairs.timelines}
     anchor = [(k, k, day(own.ended_at(k)) if k in own.timelines else None, not own.timelines.get(k)) for k in named]
     warehouse.expect(f"{prefix}_{name}", f"{key} {name}_bk deleted_ts is_inferred", *anchor)
-    expect_intervals(f"life_{name}", key, [(k, *span) for k, _, *span in own.intervals(lambda _: True, heeds_until=False)])
+    expect_intervals(
+        f"life_{name}", key, [(k, *span) for k, _, *span in own.intervals(lambda _: True, heeds_until=False)]
+    )
     expect_intervals(f"{prefix}_wor_{name}_word_his", f"{key} word", own.intervals(lambda values: values[0]))
     warehouse.expect(f"{prefix}_las_{name}_last", f"{key} last", *own.last_values(0))
     expect_intervals(f"{prefix}_bo_{name}_boss_his", f"{key} @boss_id", own.intervals(lambda values: values[1]))
@@ -92,7 +102,9 @@ def check(warehouse, name, own, pairs):
 
 def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse):
     random = draw_loads()
-    models = {name: [Feed(kind, bool(since) and kind != "current") for _ in "12"] for name, (kind, since, _) in FEEDS.items()}
+    models = {
+        name: [Feed(kind, bool(since) and kind != "current") for _ in "12"] for name, (kind, since, _) in FEEDS.items()
+    }
     tables = {name: {} for name in FEEDS}
     warehouse.sheet(**sheet())
     for load, now in enumerate(LOAD_DAYS):
@@ -100,7 +112,9 @@ def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse):
             previous = {} if name == "ordered" else tables[name]
             tables[name] = random_rows(random, name, load, previous)
             rows = list(tables[name].values())
-            own.load([(r[0], r[5], Statement(None) if r[4] else Statement(r[2:4], r[6])) for r in rows if r[1] == 0], now)
+            own.load(
+                [(r[0], r[5], Statement(None) if r[4] else Statement(r[2:4], r[6])) for r in rows if r[1] == 0], now
+            )
             pairs.load([(r[:2], r[5], Statement(None) if r[4] else Statement((), r[6])) for r in rows], now)
             rows += random.sample(rows, 5)  # exact duplicates are one row
             random.shuffle(rows)

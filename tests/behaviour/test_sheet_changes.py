@@ -13,7 +13,9 @@ INTERVAL = " valid_from valid_to"
 def live(warehouse):
     rows = [(1, 1, "x", "gold", 1.25, "2026-01-01"), (2, 1, "x", "lead", 1.25, "2026-01-02")]
     warehouse.source("events", "seq integer, id integer, code text, tier text, score numeric(8,2), changed date", rows)
-    warehouse.sheet(sources=FEED, anchors="name,key_type,feed\nclient,integer,events", attributes=ATTRIBUTES + TIER + SCORE)
+    warehouse.sheet(
+        sources=FEED, anchors="name,key_type,feed\nclient,integer,events", attributes=ATTRIBUTES + TIER + SCORE
+    )
     warehouse.build("2026-03-01")
     return warehouse
 
@@ -25,7 +27,9 @@ def test_additions_and_edits_reread_the_whole_source(live):
         ties="anchor1,anchor2,cardinality,historized,value\nclient,grade,many-to-one,yes,tier",
     )
     live.build("2026-03-02")
-    live.expect("cl_tie_client_tier_his", "tier" + INTERVAL, ("GOLD", "2026-01-01", "2026-01-02"), ("LEAD", "2026-01-02", None))
+    live.expect(
+        "cl_tie_client_tier_his", "tier" + INTERVAL, ("GOLD", "2026-01-01", "2026-01-02"), ("LEAD", "2026-01-02", None)
+    )
     live.expect("cl_gr_client_grade_his", "@grade_id valid_from", ("gold", "2026-01-01"), ("lead", "2026-01-02"))
     # The removed attribute's files have gone, and its table and its past have not.
     assert not list(live.folder.glob("models/**/*score*"))
@@ -40,7 +44,13 @@ def test_the_past_follows_a_rename_and_a_switch_to_history(live):
     live.fill("events", [(3, 1, "x", "tin", 1.25, "2026-01-03")])
     live.sheet(attributes=ATTRIBUTES + "client,level,text,yes,tier,tier,\n" + "client,points,float,yes,score,,\n")
     live.build("2026-03-02")
-    live.expect("cl_lev_client_level_his", "level valid_from", ("gold", "2026-01-01"), ("lead", "2026-01-02"), ("tin", "2026-01-03"))
+    live.expect(
+        "cl_lev_client_level_his",
+        "level valid_from",
+        ("gold", "2026-01-01"),
+        ("lead", "2026-01-02"),
+        ("tin", "2026-01-03"),
+    )
     # Here renamed_from was forgotten at first.
     live.sheet(attributes=ATTRIBUTES + "client,level,text,yes,tier,tier,\n" + "client,points,float,yes,score,score,\n")
     live.build("2026-03-03")
@@ -50,13 +60,20 @@ def test_the_past_follows_a_rename_and_a_switch_to_history(live):
 def test_wider_types_are_altered_in_place_under_views(live):
     live.query("create view src.mine as select client_bk, score from marts.client_now")
     live.fill("events", [(3, 1, "x", "lead", 12345.25, "2026-01-03")])
-    live.sheet(anchors="name,key_type,feed\nclient,text,events", attributes=ATTRIBUTES + TIER + SCORE.replace("4,1", "8,2"))
+    live.sheet(
+        anchors="name,key_type,feed\nclient,text,events", attributes=ATTRIBUTES + TIER + SCORE.replace("4,1", "8,2")
+    )
     live.build("2026-03-02")
-    live.expect("cl_sco_client_score_his", "@client_id score valid_from", (1, 1.3, "2026-01-01"), (1, 12345.25, "2026-01-03"))
+    live.expect(
+        "cl_sco_client_score_his", "@client_id score valid_from", (1, 1.3, "2026-01-01"), (1, 12345.25, "2026-01-03")
+    )
     live.expect("cl_client", "client_bk insert_ts", ("1", "2026-03-01"))
     assert live.query("select * from src.mine") == [("1", 12345.25)]
-    assert live.query("select score from marts.client_as_of(cast('2026-01-02 00:00:00+00' as timestamptz))".replace(
-        "timestamptz", "timestamp" if live.engine.name == "bigquery" else "timestamptz")) == [(1.3,)]
+    assert live.query(
+        "select score from marts.client_as_of(cast('2026-01-02 00:00:00+00' as timestamptz))".replace(
+            "timestamptz", "timestamp" if live.engine.name == "bigquery" else "timestamptz"
+        )
+    ) == [(1.3,)]
 
 
 def test_changes_of_meaning_are_refused(live):
@@ -71,7 +88,10 @@ def test_changes_of_meaning_are_refused(live):
         live.build("2026-03-02", fails=rf"{reason}.*reset: \[src.events\]")
     live.sheet(sources=FEED, attributes=ATTRIBUTES + TIER + SCORE.replace("4,1", "4,0"))
     live.build("2026-03-02", fails=r"type of client.score.*numeric\(4,1\) to numeric\(4,0\)")
-    live.sheet(sources=FEED + "src,events,other,current,id,,,,[seq] = 2", attributes=ATTRIBUTES + SCORE + "client,tier,text,no,,,other")
+    live.sheet(
+        sources=FEED + "src,events,other,current,id,,,,[seq] = 2",
+        attributes=ATTRIBUTES + SCORE + "client,tier,text,no,,,other",
+    )
     live.build("2026-03-02", fails="client.tier now comes from the feed src.other")
     assert live.snapshot() == before
 
@@ -80,7 +100,7 @@ def test_reset_sets_the_journal_aside_and_rebuilds(live):
     live.sheet(marts="name,anchor,history\ndim_client,client,period", mappings="mart,column,value\ndim_client,key,[bk]")
     live.build("2026-03-02")
     live.sheet(
-        sources=SOURCES + "src,events,,changes,\"code, id\",changed,seq,,",
+        sources=SOURCES + 'src,events,,changes,"code, id",changed,seq,,',
         anchors='name,key_type,feed\nclient,"text, integer",events',
         attributes=ATTRIBUTES + TIER + "client,score,integer,yes,seq,,\n",
     )
@@ -88,6 +108,8 @@ def test_reset_sets_the_journal_aside_and_rebuilds(live):
     live.expect("cl_client", "@client_id client_bk", ("x|1", "x|1"))
     live.expect("cl_sco_client_score_his", "@client_id score", ("x|1", 1), ("x|1", 2))
     live.expect("marts.dim_client", "key" + INTERVAL, ("x|1", "2026-01-01", None))
-    catalogue = "intermediate.INFORMATION_SCHEMA.TABLES" if live.engine.name == "bigquery" else "information_schema.tables"
+    catalogue = (
+        "intermediate.INFORMATION_SCHEMA.TABLES" if live.engine.name == "bigquery" else "information_schema.tables"
+    )
     [(aside,)] = live.query(f"select table_name from {catalogue} where table_name like 'reset%jrn_src__events'")
     live.expect(aside, "client__tier", ("gold",), ("lead",))

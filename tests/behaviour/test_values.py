@@ -6,7 +6,6 @@ from generator.model.names import short
 from tests.harness.warehouse import uid
 
 
-
 def test_small_differences_are_changes_and_equal_values_are_not(warehouse):
     columns = "id integer, word text, ratio float8, document json, seen timestamptz"
     first = [
@@ -19,7 +18,8 @@ def test_small_differences_are_changes_and_equal_values_are_not(warehouse):
     warehouse.sheet(
         sources="source,table,kind,key\nsrc,things,current,id",
         anchors="name,key_type,feed\nthing,integer,things",
-        attributes="anchor,name,type,historized\n" + "\n".join(f"thing,{name},{kind},yes" for name, kind in names.items()),
+        attributes="anchor,name,type,historized\n"
+        + "\n".join(f"thing,{name},{kind},yes" for name, kind in names.items()),
         marts="name,anchor,history\ndim_thing,thing,period",
         mappings="mart,column,value\ndim_thing,document,[document]\ndim_thing,ratio,[ratio]",
     )
@@ -33,8 +33,18 @@ def test_small_differences_are_changes_and_equal_values_are_not(warehouse):
     ])  # fmt: skip
     warehouse.build("2026-03-02")
     closed = "2026-03-02"
-    warehouse.expect("th_wor_thing_word_his", "word valid_to", ("paris", closed), ("PARIS", None), ("a", closed), ("a ", None), ("", closed))
-    warehouse.expect("th_rat_thing_ratio_his", "ratio valid_to", ("NaN", None), (0.1, closed), (0.10000000000000002, None))
+    warehouse.expect(
+        "th_wor_thing_word_his",
+        "word valid_to",
+        ("paris", closed),
+        ("PARIS", None),
+        ("a", closed),
+        ("a ", None),
+        ("", closed),
+    )
+    warehouse.expect(
+        "th_rat_thing_ratio_his", "ratio valid_to", ("NaN", None), (0.1, closed), (0.10000000000000002, None)
+    )
     warehouse.expect("th_see_thing_seen_his", "seen", ("2026-01-01 00:00:00.000001",), ("2026-01-01 00:00:00.000002",))
     documents = [json.loads(text) for (text,) in warehouse.rows("th_doc_thing_document_his", "document")]
     assert sorted(documents, key=len) == [[], {"a": 1, "b": [2]}]
@@ -43,16 +53,29 @@ def test_small_differences_are_changes_and_equal_values_are_not(warehouse):
 
 def test_ids_are_the_same_on_every_engine(warehouse):
     token = "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"
-    warehouse.source("things", "word text, number bigint, day date, token text", [("Привет, мир", -5, "2026-01-02", token), ("a|b\\", 2**62, "0999-12-31", token)])
-    keys = {"word": "text", "number": "bigint", "day": "date", "token": "uuid", "word, number, day, token": "text, bigint, date, uuid"}
+    warehouse.source(
+        "things",
+        "word text, number bigint, day date, token text",
+        [("Привет, мир", -5, "2026-01-02", token), ("a|b\\", 2**62, "0999-12-31", token)],
+    )
+    keys = {
+        "word": "text",
+        "number": "bigint",
+        "day": "date",
+        "token": "uuid",
+        "word, number, day, token": "text, bigint, date, uuid",
+    }
     warehouse.sheet(
-        sources="source,table,feed,kind,key\n" + "\n".join(f'src,things,f{n},current,"{key}"' for n, key in enumerate(keys)),
+        sources="source,table,feed,kind,key\n"
+        + "\n".join(f'src,things,f{n},current,"{key}"' for n, key in enumerate(keys)),
         anchors="name,key_type,feed\n" + "\n".join(f'an{n},"{kind}",f{n}' for n, kind in enumerate(keys.values())),
     )
     warehouse.build("2026-03-01", "--exclude", "path:models/marts")
     warehouse.build("2026-03-01", "--full-refresh", "--select", "an_an3")
     composites = [f"Привет, мир|-5|2026-01-02|{token.lower()}", rf"a\|b\\|{2**62}|0999-12-31|{token.lower()}"]
-    for n, expected in enumerate([["Привет, мир", "a|b\\"], [-5, 2**62], ["2026-01-02", "0999-12-31"], [token.lower()], composites]):
+    for n, expected in enumerate(
+        [["Привет, мир", "a|b\\"], [-5, 2**62], ["2026-01-02", "0999-12-31"], [token.lower()], composites]
+    ):
         warehouse.expect(f"an_an{n}", f"@an{n}_id an{n}_bk", *((key, key) for key in expected))
     assert uid("Привет, мир") == "a21b029d-5899-5e8e-a44d-2422799ad8ea"
 
@@ -116,5 +139,9 @@ def test_reserved_words_long_names_and_odd_text(warehouse):
     warehouse.fill("Order_Lines", [(1, "c", "d")])
     warehouse.build("2026-03-02")
     columns = f"select stored existing {short(long_name + '_1')} {short(long_name + '_2')}"
-    warehouse.expect(f"marts.{short(anchor + '_history')}", columns, ("a", "b", "b", "a", "[x]"), ("c", "d", "d", "c", "[x]"))
-    assert warehouse.query("select name, description from intermediate._anchor_model where type = 'anchor'") == [(anchor, text)]
+    warehouse.expect(
+        f"marts.{short(anchor + '_history')}", columns, ("a", "b", "b", "a", "[x]"), ("c", "d", "d", "c", "[x]")
+    )
+    assert warehouse.query("select name, description from intermediate._anchor_model where type = 'anchor'") == [
+        (anchor, text)
+    ]

@@ -42,7 +42,9 @@ class Engine:
         """Fills a source table, which is made if need be. `columns` are names and PostgreSQL types."""
         definitions = ", ".join(f'"{name}" {type_}' for name, type_ in columns.items())
         self.run(f"create schema if not exists src; create table if not exists {table} ({definitions})")
-        self.run(f"delete from {table}" + (f"; insert into {table} values {self.values(columns, rows)}" if rows else ""))
+        self.run(
+            f"delete from {table}" + (f"; insert into {table} values {self.values(columns, rows)}" if rows else "")
+        )
 
     def values(self, columns, rows):
         return ", ".join(f"({', '.join(map(self.literal, row, columns.values()))})" for row in rows)
@@ -92,6 +94,7 @@ class BigQuery(Engine):
     """The emulator at `endpoint`, or else the project BIGQUERY_PROJECT with the key in BIGQUERY_KEYFILE."""
 
     name = "bigquery"
+    OWN = "-- from a test, not from dbt"
 
     def __init__(self, endpoint):
         from google.auth.credentials import AnonymousCredentials
@@ -131,7 +134,7 @@ class BigQuery(Engine):
         return self._query(self.qualify(sql).replace('"', "`"))
 
     def _query(self, sql):
-        return [tuple(row.values()) for row in self.client.query(sql, job_retry=None).result()]
+        return [tuple(row.values()) for row in self.client.query(f"{self.OWN}\n{sql}", job_retry=None).result()]
 
     def drop(self):
         for dataset in self.client.list_datasets():

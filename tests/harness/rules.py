@@ -41,7 +41,9 @@ class Feed:
             for start, following in zip(times, [*times[1:], None], strict=False):
                 statement = timeline[start]
                 value = None if statement.values is None else value_of(statement.values)
-                end = min((t for t in (following, statement.until if heeds_until else None) if t is not None), default=None)
+                end = min(
+                    (t for t in (following, statement.until if heeds_until else None) if t is not None), default=None
+                )
                 if value is None or (end is not None and end <= start):
                     continue
                 if rows and rows[-1][:2] == (key, value) and rows[-1][3] == start:
@@ -56,7 +58,9 @@ class Feed:
                 yield key, living[-1][position]
 
     def living(self):
-        return [key for key, timeline in self.timelines.items() if timeline and timeline[max(timeline)].values is not None]
+        return [
+            key for key, timeline in self.timelines.items() if timeline and timeline[max(timeline)].values is not None
+        ]
 
     def ended_at(self, key):
         ended = None

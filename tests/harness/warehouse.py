@@ -73,7 +73,10 @@ class Warehouse:
                 [["schema", *header], *([f"{self.engine.prefix}src" * ("ref(" not in str(row)), *row] for row in rows)]
             )
             tabs["sources"] = text.getvalue()
-        write_sheet(self.folder, **{tab: text if tab in ("tables", "fields") else self.engine.qualify(text) for tab, text in tabs.items()})
+        write_sheet(
+            self.folder,
+            **{tab: text if tab in ("tables", "fields") else self.engine.qualify(text) for tab, text in tabs.items()},
+        )
         generate(Project(self.folder), None)
         self.manifest = None
 
@@ -95,7 +98,9 @@ class Warehouse:
             self.manifest = parsed.result
         outcome = dbtRunner(self.manifest.deepcopy()).invoke([*command, *self.arguments(at, **variables), *quiet])
         DuckDBConnectionManager.close_all_connections()
-        results = {result.node.name: result for result in getattr(outcome.result, "results", []) if hasattr(result, "node")}
+        results = {
+            result.node.name: result for result in getattr(outcome.result, "results", []) if hasattr(result, "node")
+        }
         errors = [f"{name}: {result.message}" for name, result in results.items() if result.status in ("error", "fail")]
         problems = "\n".join([*errors, str(outcome.exception or "")])
         assert outcome.success == (fails is None), problems or "dbt should have failed"
@@ -105,10 +110,10 @@ class Warehouse:
     def build(self, at=None, *flags, **options):
         return self.dbt("build", *flags, at=at, **options)
 
-    def start(self, at=None, *flags, **variables):
-        """`dbt build` as a process of its own."""
-        work = str(self.folder / "target" / uuid.uuid4().hex)
-        command = [DBT, "build", *self.arguments(at, **variables), "--target-path", work, "--log-path", work, *flags]
+    def start(self, at=None, *flags, command=("build",), work=None):
+        """dbt as a process of its own."""
+        work = str(self.folder / (work or f"target/{uuid.uuid4().hex}"))
+        command = [DBT, *command, *self.arguments(at), "--target-path", work, "--log-path", work, *flags]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
     def query(self, sql, **options):
@@ -122,7 +127,9 @@ class Warehouse:
     def expect(self, table, columns, *rows):
         """A column written `@name` is given as the business keys of its ids."""
         hashed = [name.startswith("@") for name in columns.split()]
-        expected = [[uid(v) if is_id and v is not None else v for v, is_id in zip(row, hashed, strict=True)] for row in rows]
+        expected = [
+            [uid(v) if is_id and v is not None else v for v, is_id in zip(row, hashed, strict=True)] for row in rows
+        ]
         same(self.rows(table, columns), expected)
 
     def core_tables(self):

@@ -11,9 +11,13 @@ from tools.bigquery import ENVIRONMENT, HERE, PYTHON
 
 def python_3_13() -> str:
     own = Path(tempfile.gettempdir(), "dbt-anchor-python-3.13")
-    candidates = [shutil.which("python3.13"), *Path.home().glob(".pyenv/versions/3.13*/bin/python"), *own.glob("bin/python")]
+    candidates = [
+        shutil.which("python3.13"),
+        *Path.home().glob(".pyenv/versions/3.13*/bin/python"),
+        *own.glob("bin/python"),
+    ]
     for candidate in filter(None, candidates):
-        if not subprocess.run([candidate, "-c", "import venv"], capture_output=True, check=False).returncode:
+        if not subprocess.run([str(candidate), "-c", "import venv"], capture_output=True, check=False).returncode:
             return str(candidate)
     for conda in filter(shutil.which, ("micromamba", "mamba", "conda")):
         subprocess.run([conda, "create", "-y", "-p", own, "-c", "conda-forge", "python=3.13"], check=True)

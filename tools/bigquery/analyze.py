@@ -29,7 +29,9 @@ def statements(script: str) -> Iterator[str]:
             spans.append((node.parse_location_range.start, node.parse_location_range.end))
 
     type("Finder", (ASTNodeVisitor,), {"visit_ASTStatement": visit})().visit(Parser(LANGUAGE).parse_script(script))
-    variables = ", ".join(f"cast(null as {kind}) as {name}" for name, kind in re.findall(r"(?m)^declare (\w+) (\w+)", script))
+    variables = ", ".join(
+        f"cast(null as {kind}) as {name}" for name, kind in re.findall(r"(?m)^declare (\w+) (\w+)", script)
+    )
     for start, end in spans:
         text = script.encode()[start or 0 : end].decode()
         yield f"{text} from (select {variables})" if variables and re.fullmatch(r"select [\w, ]+", text) else text
@@ -37,7 +39,9 @@ def statements(script: str) -> Iterator[str]:
 
 def objections(job: dict[str, Any]) -> Iterator[str]:
     script = re.sub(r"`([^`]+)`\.`([^`]+)`\.`([^`]+)`", r"`\1.\2.\3`", job["sql"])
-    catalog = CatalogBuilder("warehouse").with_builtin_functions(types.ZetaSQLBuiltinFunctionOptions(language_options=LANGUAGE))
+    catalog = CatalogBuilder("warehouse").with_builtin_functions(
+        types.ZetaSQLBuiltinFunctionOptions(language_options=LANGUAGE)
+    )
     for name, columns in job["tables"].items():
         table = TableBuilder(name)
         for column, kind in columns:
@@ -50,7 +54,10 @@ def objections(job: dict[str, Any]) -> Iterator[str]:
         yield f"{error}\n{script}"
         return
     for statement in found:
-        is_on_state = re.match(r"(begin|commit|rollback|select is_first|(update|create table if not exists) `[^`]*_state\.state_)", statement)
+        is_on_state = re.match(
+            r"(begin|commit|rollback|select is_first|(update|create table if not exists) `[^`]*_state\.state_)",
+            statement,
+        )
         shape = re.sub(r"`[^`]*`|'(\\.|[^'])*'|\d+", "", statement) if is_on_state else statement + str(job["tables"])
         if shape not in accepted:
             try:

@@ -26,7 +26,9 @@ finished_issues as (
         finishes.issue_id,
         teams.name as team,
         finishes.finished_at,
-        {{ dbt.datediff('issues.created', 'finishes.finished_at', 'minute') }} / 1440.0 as lead_days
+        cast(
+            {{ dbt.datediff('issues.created', 'finishes.finished_at', 'minute') }} / 1440.0 as {{ dbt.type_numeric() }}
+        ) as lead_days
     from finishes
     inner join issues on finishes.issue_id = issues.issue_id and finishes.finished_at = issues.valid_from
     inner join teams on issues.team_id = teams.team_id

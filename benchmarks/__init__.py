@@ -1,0 +1,1 @@
+"""Whole `dbt build` processes, timed side by side. The method is in docs/performance.md."""

@@ -1,0 +1,83 @@
+"""A dbt project on a database of its own, to be timed."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import psycopg2
+import yaml
+
+from generator.commands.generate import generate
+from generator.commands.init import init
+from generator.project import Project
+
+THREADS = 2
+ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
+
+
+class Contender:
+    """On the PostgreSQL `server`, or with none on DuckDB."""
+
+    def __init__(self, folder: Path, server: dict[str, str] | None) -> None:
+        self.folder, self.name = folder, folder.name
+        self.server = server and {"host": server["PGHOST"], "port": int(server["PGPORT"]), "user": server["PGUSER"]}
+        output: dict[str, Any] = {"type": "duckdb", "path": str(folder / "warehouse.duckdb")}
+        if self.server:
+            output = {"type": "postgres", **self.server, "password": "", "dbname": self.name, "schema": "public"}
+        self.write(
+            {
+                "profiles.yml": yaml.safe_dump(
+                    {self.name: {"target": "dev", "outputs": {"dev": output | {"threads": THREADS}}}}
+                )
+            }
+        )
+        self.empty()
+
+    def empty(self) -> None:
+        if self.server:
+            self.sql(f"drop database if exists {self.name}", "postgres")
+            self.sql(f"create database {self.name}", "postgres")
+        (self.folder / "warehouse.duckdb").unlink(missing_ok=True)
+
+    def write(self, files: dict[str, str]) -> None:
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text, encoding="utf-8")
+
+    def sheet(self, **tabs: Iterable[str]) -> None:
+        init(self.folder, workbook=False)
+        self.write({f"sheet/{tab}.csv": "\n".join(lines) for tab, lines in tabs.items()})
+        generate(Project(self.folder), None)
+
+    def sql(self, statement: str, database: str | None = None) -> list[tuple[Any, ...]]:
+        if not self.server:
+            with closing(duckdb.connect(self.folder / "warehouse.duckdb")) as embedded:
+                return embedded.execute(statement).fetchall()
+        with closing(psycopg2.connect(**self.server, dbname=database or self.name)) as connection:
+            connection.autocommit = True
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+    def time(self, *arguments: str, program: str = "dbt") -> float:
+        """Seconds for the whole process. The checkpoint keeps earlier writes out of it."""
+        self.sql("checkpoint")
+        command = [str(Path(sys.executable).with_name(program)), *arguments]
+        start = time.perf_counter()
+        done = subprocess.run(command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+        if done.returncode:
+            sys.exit(f"{self.name}: {' '.join(arguments)} failed:\n{(done.stdout + done.stderr)[-4000:]}")
+        return time.perf_counter() - start
+
+    def megabytes(self) -> float:
+        """Of all but the source."""
+        size = """
+            select sum(pg_total_relation_size(oid)) from pg_class
+            where relkind = 'r' and relnamespace::regnamespace::text !~ '^(pg_|information_schema|src)'"""
+        return float(self.sql(size)[0][0]) / 2**20

@@ -1,0 +1,72 @@
+"""What only BigQuery needs: its analyzer, its costs, and runs that overlap without locks."""
+
+import re
+
+import pytest
+
+from tests.harness.warehouse import Warehouse
+
+pytestmark = pytest.mark.bigquery
+
+
+@pytest.fixture
+def events(big_query, tmp_path):
+    warehouse = Warehouse(big_query, tmp_path / "project")
+    warehouse.source("events", "seq integer, id integer, city text, changed date", [(1, 1, "Oslo", "2026-01-01")])
+    warehouse.source("quiet", "id integer, name text", [(1, "a")])
+    warehouse.sheet(
+        sources="source,table,kind,key,valid_from,increment\nsrc,events,changes,id,changed,seq\nsrc,quiet,current,id,,",
+        anchors="name,key_type,feed\nclient,integer,events\nidle,integer,quiet",
+        attributes=f"anchor,name,type,historized,description\nclient,city,text,yes,{'д' * 20_000}\nidle,name,text,no,",
+    )
+    warehouse.use_profile(big_query.profile | {"threads": 16})
+    warehouse.build("2026-03-01")
+    return warehouse
+
+
+@pytest.mark.parametrize(
+    "sql", ["select 1::text", "select cast(1 as text)", "select now()", "select day = 1 from `p`.`d`.`t`"]
+)
+def test_the_analyzer_rejects_a_bad_statement_inside_a_script(analyzer, sql):
+    script = "begin\nif true then\n{};\nend if;\nend"
+    tables = {"p.d.t": [("day", "DATE")]}
+    assert analyzer({"sql": script.format(sql), "tables": tables})
+    assert not analyzer({"sql": script.format("select day from `p`.`d`.`t`"), "tables": tables})
+
+
+def test_a_table_has_keys_clusters_and_descriptions_that_fit(events):
+    def table(name):
+        return events.engine.client.get_table(events.engine.qualify(f"intermediate.{name}"))
+
+    cities = table("cl_cit_client_city_his")
+    assert (len(cities.description), len(cities.schema[1].description)) == (16_384, 1_024)
+    assert cities.table_constraints.primary_key.columns == ["client_id", "valid_from"]
+    assert [key.referenced_table.table_id for key in cities.table_constraints.foreign_keys] == ["cl_client"]
+    assert table("jrn_src__events").clustering_fields == ["_batch", "_is_latest", "_valid_from"]
+
+
+def test_a_load_leaves_idle_tables_alone_and_reads_only_new_batches(events):
+    def queries():
+        jobs = sorted(events.engine.client.list_jobs(), key=lambda job: job.created)
+        return [job.query for job in jobs if job.job_type == "query" and not job.parent_job_id]
+
+    events.fill("events", [(2, 1, "Riga", "2026-01-02")])
+    before = len(queries())
+    events.build("2026-03-02")
+    sent = queries()[before:]
+    assert not [sql for sql in sent if re.search("id_idle`|id_nam_idle_name`|life_idle`", sql)]
+    [merge] = [sql for sql in sent if re.search(r"merge into \S+cl_cit_client_city_his", sql)]
+    assert len(re.findall(r"jrn_src__events`\s+where _batch > 1 and _batch <= 2", merge)) == merge.count(
+        "jrn_src__events`\n"
+    )
+    assert len(sent) == 16
+
+
+def test_overlapping_runs_store_each_change_once(events):
+    events.fill("events", [(2, 1, "Riga", "2026-01-02"), (2, 2, "Bern", "2026-01-02")])
+    for run in [events.start("2026-03-02"), events.start("2026-03-02")]:
+        output = run.communicate()[0]
+        assert run.returncode == 0, output
+    events.expect("jrn_src__events", "client__city _batch", ("Oslo", 1), ("Riga", 2), ("Bern", 2))
+    events.expect("cl_cit_client_city_his", "city valid_to", ("Oslo", "2026-01-02"), ("Riga", None), ("Bern", None))
+    events.expect("cl_client", "client_bk", (1,), (2,))

@@ -1,0 +1,251 @@
+"""However a sheet was saved or typed, it gives the same files, or a message that names the cause."""
+
+import csv
+import datetime as dt
+import io
+import json
+import os
+import shutil
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+from xml.sax.saxutils import escape
+
+import openpyxl
+import pytest
+import requests
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from generator.commands.generate import generate
+from generator.faults import Refusal
+from generator.project import Project
+from generator.sheet.schema import TABS, columns
+from generator.sheet.writing import with_rows
+from tests.behaviour.test_example import copy_example
+from tests.harness.warehouse import ROOT, generator
+
+CASELESS = {
+    "source",
+    "feed",
+    "kind",
+    "anchor",
+    "name",
+    "key_type",
+    "type",
+    "cardinality",
+    "history",
+    "domain",
+    "grain",
+    "week_day",
+    "option",
+}
+
+
+def example_tabs():
+    return {tab: list(csv.reader(io.StringIO((ROOT / f"sheet/{tab}.csv").read_text(encoding="utf-8")))) for tab in TABS}
+
+
+def as_typed(rows, yes="Да", no=""):
+    header, *body = rows
+
+    def cell(name, text):
+        if name == "historized":
+            return yes if text == "yes" else no
+        return f" {text.upper() if name in CASELESS and '(' not in text else text}\xa0"
+
+    typed = [[*map(cell, header, row), "заметка"] for row in body]
+    titles = [f" {name.replace('_', ' ').title()} " for name in header] + ["Notes"]
+    return [["Наше хранилище"], [], titles, *typed[:1], [""] * len(titles), *typed[1:], []]
+
+
+def as_stored(rows):
+    def cell(text):
+        if text in ("yes", "no"):
+            return text == "yes"
+        return (
+            float(text)
+            if text.isdecimal()
+            else dt.datetime.fromisoformat(text)
+            if text.startswith("2026-")
+            else text or None
+        )
+
+    return [list(map(cell, row)) for row in rows]
+
+
+def save_xlsx(path, tabs):
+    book = openpyxl.Workbook()
+    for tab, rows in tabs.items():
+        sheet = book.create_sheet(f"{tab.title()} ")
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return str(path)
+
+
+@pytest.fixture
+def example(tmp_path):
+    return copy_example(tmp_path / "example")
+
+
+def is_same(example, sheet):
+    return not generate(Project(example), str(sheet), check=True)
+
+
+@pytest.mark.parametrize(("delimiter", "encoding", "ending", "yes", "no"), [
+    (",", "utf-8-sig", "\r\n", "TRUE", "FALSE"), (";", "utf-8", "\n", "да", "нет"), ("\t", "utf-8", "\r", "x", ""), ("|", "utf-8-sig", "\n", "1", "0"),
+])  # fmt: skip
+def test_csv_files_as_people_save_them(example, tmp_path, delimiter, encoding, ending, yes, no):
+    for tab, rows in example_tabs().items():
+        with (tmp_path / f"Склад - {tab.upper()}.csv").open("w", encoding=encoding, newline="") as file:
+            csv.writer(file, delimiter=delimiter, lineterminator=ending, quoting=csv.QUOTE_ALL).writerows(
+                as_typed(rows, yes, no)
+            )
+    ascii_locale = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = generator("--project-dir", example, "--sheet", tmp_path, "--check", env=ascii_locale)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("restyle", [as_typed, as_stored])
+def test_workbooks_as_people_keep_them(example, tmp_path, restyle):
+    assert is_same(
+        example, save_xlsx(tmp_path / "book.xlsx", {tab: restyle(rows) for tab, rows in example_tabs().items()})
+    )
+
+
+def test_an_open_document_workbook(example, tmp_path):
+    def cell(text):
+        lines = "".join(f"<text:p>{escape(line)}</text:p>" for line in text.split("\n"))
+        return f'<table:table-cell office:value-type="string">{lines}</table:table-cell>'
+
+    tables = "".join(
+        f'<table:table table:name="{tab}">{"".join(f"<table:table-row>{row}</table:table-row>" for row in ("".join(map(cell, r)) for r in rows))}</table:table>'
+        for tab, rows in example_tabs().items()
+    )
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content><office:spreadsheet>{tables}</office:spreadsheet></office:document-content>",
+        )
+    assert is_same(example, tmp_path / "book.ods")
+
+
+def test_a_google_sheet(example, tmp_path, monkeypatch):
+    tabs = example_tabs()
+
+    def values(tab, is_formatted):
+        def cell(value):
+            if isinstance(value, dt.datetime):
+                return (
+                    f"{value.month}/{value.day}/{value.year}"
+                    if is_formatted
+                    else (value - dt.datetime(1899, 12, 30)).days
+                )
+            return int(value) if isinstance(value, float) and not is_formatted else "" if value is None else value
+
+        return [[str(cell(v)) if is_formatted else cell(v) for v in row] for row in as_stored(tabs[tab])]
+
+    class Google(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.answer({"access_token": "token", "expires_in": 3600})
+
+        def do_GET(self):
+            query = parse_qs(urlsplit(self.path).query)
+            if "ranges" in query:
+                self.answer(
+                    {
+                        "valueRanges": [
+                            {"values": values(tab.strip("'"), "valueRenderOption" not in query)}
+                            for tab in query["ranges"]
+                        ]
+                    }
+                )
+            else:
+                sheets = [{"properties": {"title": tab, "sheetId": 0, "index": 0}} for tab in [*tabs, "Notes"]]
+                self.answer({"properties": {"title": "Warehouse"}, "sheets": sheets})
+
+        def answer(self, content):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(content).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Google) as stand_in:
+        threading.Thread(target=stand_in.serve_forever, daemon=True).start()
+        address, send = f"http://127.0.0.1:{stand_in.server_port}", requests.adapters.HTTPAdapter.send
+
+        def send_to_stand_in(adapter, request, **options):
+            request.url = address + request.path_url
+            return send(adapter, request, **options | {"proxies": {}})
+
+        monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", send_to_stand_in)
+        key = rsa.generate_private_key(65537, 2048).private_bytes(
+            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+        )
+        (tmp_path / "key.json").write_text(
+            json.dumps({"client_email": "reader@example.com", "private_key": key.decode(), "token_uri": address})
+        )
+        sheet = "https://docs.google.com/spreadsheets/d/abc-123/edit#gid=0"
+        monkeypatch.delenv("DBT_ANCHOR_GOOGLE_KEY", raising=False)
+        with pytest.raises(Refusal, match="Set DBT_ANCHOR_GOOGLE_KEY"):
+            is_same(example, sheet)
+        monkeypatch.setenv("DBT_ANCHOR_GOOGLE_KEY", str(tmp_path / "key.json"))
+        assert is_same(example, sheet)
+        stand_in.shutdown()
+
+
+@pytest.mark.parametrize(("cell", "message"), [
+    (1.3, "turned this list into a number"), (dt.datetime(2026, 3, 1), "turned this list into a number or a date"),
+    ("#REF!", "formula error #REF!"), ("=1+1", "formula has no saved result"),
+])  # fmt: skip
+def test_a_cell_that_the_spreadsheet_has_spoilt(project, tmp_path, cell, message):
+    book = save_xlsx(tmp_path / "book.xlsx", {"marts": [["name", "source", "week_day"], ["copy", "a.b", cell]]})
+    with pytest.raises(Refusal, match=f"marts!C2: .*{message}"):
+        generate(Project(project), book)
+
+
+@pytest.mark.parametrize(("content", "message"), [
+    ("name,key_type,description\na,text,Счёт".encode("cp1251"), "is not UTF-8"),
+    ("name,key_type\na,text".encode("utf-16-le"), "is not UTF-8"),
+    (b'name,key_type\na,"text\nb,text', "row 2 is not valid CSV"),
+    (b"name,key_type\n" + b"\n" * 60_000, "more than 50,000 rows"),
+    (b" " * 21_000_000, "more than 20,000,000 bytes"),
+], ids=range(5))  # fmt: skip
+def test_a_file_that_cannot_be_read(project, content, message):
+    (project / "sheet/anchors.csv").write_bytes(content)
+    with pytest.raises(Refusal, match=message):
+        generate(Project(project), None)
+
+
+def test_the_new_workbook_has_help_and_drop_downs_and_takes_text_as_text(tmp_path):
+    assert generator("init", tmp_path, "--workbook").returncode == 0
+    drafts = {"anchors": [{"name": "a", "key_type": "text", "description": "=1+1"}]}
+    (tmp_path / "sheet.xlsx").write_bytes(with_rows(str(tmp_path / "sheet.xlsx"), drafts)[tmp_path / "sheet.xlsx"])
+    book = openpyxl.load_workbook(tmp_path / "sheet.xlsx")
+    for tab in TABS:
+        assert all(
+            cell.value == c.name and c.note in cell.comment.text
+            for cell, c in zip(book[tab][1], columns(tab).values(), strict=True)
+        )
+    assert book["sources"].data_validations.dataValidation[0].formula1 == '"current,changes,history"'
+    assert (book["anchors"]["E2"].value, book["anchors"]["E2"].data_type) == ("=1+1", "s")
+    assert "a_a.sql" in generator("--project-dir", tmp_path).stdout
+
+
+def test_rows_added_to_a_csv_file_leave_its_bytes_alone(project):
+    shutil.rmtree(project / "sheet")
+    (project / "sheet").mkdir()
+    path = project / "sheet/Book - anchors.csv"
+    path.write_bytes('\ufeffTitle\r\nName;"Key Type";Notes\r\nold; text ;"a;b"'.encode())
+    added = with_rows(str(project / "sheet"), {"anchors": [{"name": "new", "key_type": "text", "description": "=1+1"}]})
+    assert (
+        added[path].decode()
+        == '\ufeffTitle\r\nName;"Key Type";Notes;description\r\nold; text ;"a;b"\r\nnew;text;;\u200b=1+1\r\n'
+    )
+    path.write_bytes(added[path])
+    generate(Project(project), None)
+    assert 'description: "=1+1"' in (project / "models/intermediate/core/schema.yml").read_text()

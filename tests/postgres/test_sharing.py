@@ -1,0 +1,172 @@
+"""Living beside other people: their views and grants, their databases, and few privileges."""
+
+import re
+import uuid
+
+import pytest
+
+from tests.harness.engines import Postgres
+from tests.harness.warehouse import ROOT
+
+SHEET = {
+    "sources": "source,table,kind,key\nsrc,items,current,id",
+    "anchors": "name,key_type,feed\nitem,integer,items",
+    "attributes": "anchor,name,type,historized\nitem,price,integer,yes\nitem,name,text,no",
+    "marts": "name,anchor,source\ndim_item,item,\nitem_copy,,ref('item_now')",
+    "mappings": "mart,column,value\ndim_item,price,[price]\ndim_item,name,[name]",
+}
+OURS = [
+    "staging.stg_src__items",
+    "intermediate.it_pri_item_price_his",
+    "marts.item_now",
+    "marts.item_history",
+    "marts.dim_item",
+    "marts.item_copy",
+]
+
+
+def new_role():
+    return f"role_{uuid.uuid4().hex[:8]}"
+
+
+def documented_sql(heading):
+    text = (ROOT / "docs" / "postgresql.md").read_text(encoding="utf-8")
+    return re.search(rf"## {heading}\n.*?```sql\n(.*?)```", text, re.DOTALL)[1]
+
+
+@pytest.fixture
+def shop(pg):
+    pg.source("items", "id integer, price integer, name text", [(1, 5, "pen")])
+    pg.sheet(**SHEET)
+    return pg
+
+
+def test_views_and_grants_survive_every_build(shop):
+    shop.build("2026-03-01")
+    analyst, outsider = new_role(), new_role()
+    shop.query(f"""
+        create role {analyst}; create role {outsider}; grant usage on schema marts, intermediate, staging to {analyst};
+        grant select on {", ".join(OURS)} to {analyst};
+        create view src.prices with (security_barrier) as select price from marts.item_now;
+        create view src.on_prices as select * from src.prices, (select count(*) from marts.item_history) as n;
+        create materialized view src.cached as select price from marts.dim_item; create index on src.cached (price);
+        create view src.then as select price from marts.item_as_of(now());
+        create view src.staged as select item__price from staging.stg_src__items;
+        create view src.copied as select price from marts.item_copy;
+        create view src.names as select name from marts.item_now;
+        alter view src.prices owner to {analyst}; grant select (price) on src.on_prices to {analyst};
+        comment on view src.prices is 'Mine.'; create index mine on marts.dim_item (price);
+        alter default privileges grant select on tables to {outsider};
+    """)
+    facts = f"""
+        select relname, relowner::regrole::text, reloptions::text, obj_description(oid), relhasindex,
+            has_any_column_privilege('{analyst}', oid, 'select'), has_table_privilege('{outsider}', oid, 'select')
+        from pg_class
+        where relkind <> 'i' and relname <> 'names' and (relnamespace = 'src'::regnamespace or oid::regclass::text = any (array{OURS}))
+        order by 1"""
+    before = shop.query(facts)
+
+    shop.build("2026-03-02", "--full-refresh")
+    shop.sheet(
+        attributes="anchor,name,type,historized,value\nitem,first,text,no,name\nitem,price,bigint,yes,",
+        mappings="mart,column,value\ndim_item,price,[price]",
+    )
+    shop.build("2026-03-03")
+    assert shop.query(facts) == before
+    for view in ("on_prices", "then", "copied"):
+        assert shop.query(f"select price, pg_typeof(price)::text from src.{view}") == [(5, "bigint")]
+    assert shop.query("select to_regclass('src.names'), to_regclass('marts.mine')::text") == [(None, "marts.mine")]
+
+
+def test_a_source_that_is_swapped_for_another_table_is_followed(shop):
+    shop.build("2026-03-01")
+    shop.query("alter table src.items rename to old_items")
+    shop.fill("items", [(1, 6, "pen")])
+    shop.build("2026-03-02")
+    shop.expect("marts.item_now", "price", (6,))
+
+
+def test_a_collation_that_ignores_case_hides_no_change(shop):
+    shop.query("""
+        create collation src.caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+        alter table src.items alter name type text collate src.caseless""")
+    shop.build("2026-03-01")
+    shop.fill("items", [(1, 5, "PEN")])
+    shop.build("2026-03-02")
+    shop.expect("marts.item_now", "name", ("PEN",))
+
+
+def test_the_documented_privileges_are_enough(shop):
+    loader, analyst = new_role(), new_role()
+    names = {"loader": loader, "analyst": analyst, "warehouse": shop.engine.database, "shop": "src"}
+
+    def run_documented(heading):
+        shop.query(re.sub(r"\w+", lambda word: names.get(word[0], word[0]), documented_sql(heading)))
+
+    shop.query(f"revoke all on database {shop.engine.database} from public")
+    run_documented("Privileges for loading")
+    shop.use_profile(shop.engine.profile | {"user": loader})
+    shop.build("2026-03-01")
+    shop.fill("items", [(1, 6, "pen")])
+    shop.sheet(attributes=SHEET["attributes"].replace("integer", "bigint"))
+    shop.build("2026-03-02")
+
+    run_documented("Privileges for reading")
+    query = "select price from marts.item_now union all select price from marts.item_as_of('2026-03-01 12:00+00')"
+    assert shop.query(query, user=analyst) == [(6,), (5,)]
+
+
+def test_a_source_in_another_database_gets_the_increment_bound(pg, server):
+    remote = Postgres(server)
+    remote.put(
+        "src.events", {"id": "integer", "seen": "timestamptz"}, [(1, "2026-01-01 00:00+00"), (2, "2026-02-01 00:00+00")]
+    )
+    remote.run("create schema shop; create view shop.events as select id, seen from src.events")
+    names = {
+        "shop-db.internal": server["PGHOST"],
+        "5432": server["PGPORT"],
+        "shop_db": remote.database,
+        "reader": "postgres",
+        "loader": "postgres",
+    }
+    pg.query(
+        re.sub(r"[\w.-]+", lambda word: names.get(word[0], word[0]), documented_sql("A source in another database"))
+    )
+    pg.sheet(
+        sources="source,table,kind,key,increment,lookback\nshop,events,changes,id,seen,24",
+        anchors="name,key_type,feed\nevent,integer,events",
+    )
+    pg.build("2026-03-01")
+    # Sending the first row now fails, so the load passes only if the remote side filters it out.
+    remote.run("""
+        insert into src.events values (3, '2026-02-02 00:00+00');
+        create or replace view shop.events as select id + 0 * (1 / (id - 1)) as id, seen from src.events""")
+    pg.build("2026-03-02")
+    pg.expect("ev_event", "event_bk", (1,), (2,), (3,))
+    pg.build("2026-03-03", "--full-refresh", fails="division by zero")
+    remote.drop()
+
+
+def test_only_production_gets_the_plain_schemas(shop):
+    shop.sheet(marts="name,anchor,schema\ndim_item,item,reports")
+    schemas = (
+        "select string_agg(nspname, ' ' order by nspname) from pg_namespace where nspname !~ '^(pg_|inf|public|src)'"
+    )
+    shop.use_profile(shop.engine.profile | {"schema": "pr_7"})
+    shop.build("2026-03-01")
+    assert shop.query(schemas) == [("pr_7_intermediate pr_7_marts pr_7_reports pr_7_staging",)]
+    shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas")
+    shop.use_profile(shop.engine.profile | {"schema": "pr_7"}, target="prod")
+    shop.build("2026-03-01")
+    shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas", fails="nothing was dropped")
+    assert shop.query(schemas) == [("intermediate marts reports staging",)]
+
+
+def test_one_key_is_read_by_index_and_only_for_the_columns_selected(shop):
+    shop.query("insert into src.items select n, n, 'x' from generate_series(2, 20000) as n")
+    shop.build("2026-03-01")
+    for relation in ("marts.item_now", "marts.item_as_of('2026-03-02')"):
+        for column, unread in (("price", "it_nam_item_name"), ("name", "it_pri_item_price_his")):
+            plan = str(shop.query(f"explain select {column} from {relation} where item_bk = 7"))
+            assert "Seq Scan" not in plan
+            assert unread not in plan

@@ -1,0 +1,58 @@
+"""The docs site, in a real browser."""
+
+import functools
+import json
+import shutil
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.behaviour.test_example import copy_example
+from tests.harness.engines import DuckDB
+from tests.harness.warehouse import Warehouse
+
+HOSTILE = "<b id=injected>bold</b> <img src=x onerror=document.title=1> {{ 1 / 0 }} {% enddocs %} a|b"
+
+
+def test_the_site_shows_the_model_and_keeps_text_as_text(tmp_path):
+    example = Warehouse(DuckDB(tmp_path), copy_example(tmp_path / "example"))
+    tabs = {tab: (example.folder / f"sheet/{tab}.csv").read_text() for tab in ("anchors", "attributes")}
+    example.sheet(
+        anchors=tabs["anchors"].replace("A piece of work in Jira.", HOSTILE),
+        attributes=tabs["attributes"].replace("The issue's title.", HOSTILE),
+    )
+    example.build()
+    generating = example.start(command=["docs", "generate"], work="target")
+    output = generating.communicate()[0]
+    assert generating.returncode == 0, output
+
+    site = example.folder / "target"
+    nodes = json.loads((site / "manifest.json").read_text())["nodes"]
+    assert all(node["description"] for node in nodes.values() if node["resource_type"] == "model")
+    for name, table in json.loads((site / "catalog.json").read_text())["nodes"].items():
+        assert all(nodes[name]["columns"][column]["description"] for column in table["columns"]), name
+
+    browser_path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert browser_path, "Install Chromium or Chrome to test the docs site."
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=site)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, sync_playwright() as playwright:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}/"
+        page = playwright.chromium.launch(executable_path=browser_path).new_page(
+            viewport={"width": 1300, "height": 1500}
+        )
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page.goto(address)
+        expect(page.get_by_role("cell", name=HOSTILE)).to_be_visible(timeout=30_000)
+        page.wait_for_function("document.querySelector('img[alt^=The]').naturalWidth > 300")
+        expect(page.get_by_role("row", name="issue_weekly issue_now 2 Mon")).to_be_visible()
+        expect(page.get_by_role("link", name="open_issues")).to_be_visible()
+        page.screenshot(path=tmp_path / "front.png")
+
+        page.get_by_role("link", name="summary", exact=True).click()
+        expect(page.locator(".model-markdown").first).to_have_text(HOSTILE)
+        expect(page.get_by_text("jira_issues: summary").first).to_be_visible()
+        page.screenshot(path=tmp_path / "table.png")
+        assert page.locator("#injected, img[src=x]").count() == 0
+        server.shutdown()
