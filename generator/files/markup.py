@@ -9,7 +9,9 @@ from typing import Any
 from generator.sheet.sql import Sql
 
 WIDTH = 100
-UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+# The docs site's search shows descriptions and code as HTML.
+TAG = r"<(?=[A-Za-z/!?])"
+UNSAFE = re.compile(rf"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|{TAG}")
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -26,7 +28,7 @@ def ref(model: str) -> Code:
 
 def string(text: str) -> str:
     """A string literal that Jinja, YAML and Python all read back as `text`."""
-    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", _json_string(text))
+    return UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", _json_string(text))
 
 
 def literal(value: Any, depth: int = 1, words: Callable[[Any], str] = lambda value: str(value).lower()) -> str:
@@ -115,6 +117,11 @@ def _yaml_scalar(value: Any) -> str:
     if isinstance(value, str):
         return string(value.replace("{", "{{ '{' }}") if "{" in value and re.search(r"\{[{%#]", value) else value)
     return str(value).lower()
+
+
+def without_html(description: str) -> str:
+    """The macro `plain_text` undoes this for the database."""
+    return re.sub(TAG, "&lt;", re.sub(r"&(?=(lt|amp);)", "&amp;", description)) if "<" in description or "&" in description else description
 
 
 def markdown(text: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from generator.files.markup import Code, yaml_text
+from generator.files.markup import Code, without_html, yaml_text
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Node:
         defaults = {"generator_type": self.kind, "generator_name": "dbt-anchor", "dag_name": self.dag_id}
         return {
             "name": self.name,
-            "description": self.description,
+            "description": without_html(self.description),
             "config": {"meta": {"origin": self.origin, "labels": defaults | self.labels}, **self.hooks},
             "data_tests": self.tests,
             "columns": [

@@ -33,7 +33,7 @@ class Source:
         tables = [{"name": node.name, "identifier": table} | node.properties() for table, node in self.tables.items()]
         source = {
             "name": self.name,
-            "description": f"Tables of {self.feed.row.source}.",
+            "description": f"Tables of {self.name}.",
             "database": self.feed.row.database,
         }
         return yaml_text({"version": 2, "sources": [source | {"schema": self.feed.schema, "tables": tables}]})

@@ -15,7 +15,7 @@
     {% for name, node in dbt_anchor.models_by_alias() | dictsort if node['config']['meta'].get('table_type') in ('anchor', 'attr', 'tie') %}
         {% set meta = node['config']['meta'] %}
         {% do rows.append({'table_name': name, 'type': meta['table_type'], 'name': meta['name'], 'data_type': meta.get('data_type'),
-            'anchor_name': meta['anchor'], 'is_historized': meta['historized'], 'description': node['description']}) %}
+            'anchor_name': meta['anchor'], 'is_historized': meta['historized'], 'description': dbt_anchor.plain_text(node['description'])}) %}
     {% endfor %}
     {% set state = {'rows': dbt_anchor.fingerprint(rows)} %}
     {% if not dbt_anchor.is_current(relation, state) %}

@@ -78,6 +78,12 @@ select current_setting('dbt_anchor.lost', true)
         join pg_depend on refobjid = readers.oid and classid = 'pg_rewrite'::regclass
         join pg_rewrite on pg_rewrite.oid = objid and ev_class <> readers.oid
     ),
+    {#- A view's definition names a function's columns by position, and they may move. #}
+    positions as (
+        select coalesce('(' || string_agg(quote_ident(name), ', ' order by place) || ')', '') as aliases
+        from pg_proc, unnest(proargnames[2:]) with ordinality as columns (name, place)
+        where pg_proc.oid = root
+    ),
     described as (
         select oid, depth, relowner as owner, relacl as acl, reloptions, oid::regclass::text as name,
             case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind
@@ -90,7 +96,8 @@ select current_setting('dbt_anchor.lost', true)
         'kind', kind,
         'name', name,
         'create', case when depth > 0 then format('create %s %s %s as %s',
-            kind, name, 'with (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(oid)) end,
+            kind, name, 'with (' || array_to_string(reloptions, ', ') || ')',
+            replace(pg_get_viewdef(oid), (select aliases from positions), '')) end,
         'restore', array(
             select format('alter %s %s owner to %s', case kind when 'function' then kind else 'table' end, name, owner::regrole)
             union all

@@ -3,7 +3,8 @@
     {% if target.name == 'prod' or not modules.re.fullmatch('pr_\\d+', target.schema) %}
         {% do dbt_anchor.refuse('The schema ' ~ target.schema ~ " is not a pull request's, such as pr_12, so nothing was dropped.") %}
     {% endif %}
-    {% for schema in adapter.list_schemas(target.database) if schema == target.schema or schema.startswith(target.schema ~ '_') %}
+    {% set schemas = graph.nodes.values() | map(attribute='schema') | list + [target.schema ~ '_intermediate_state'] %}
+    {% for schema in schemas | unique if (schema ~ '_').startswith(target.schema ~ '_') %}
         {% do adapter.drop_schema(api.Relation.create(target.database, schema)) %}
     {% endfor %}
 {% endmacro %}

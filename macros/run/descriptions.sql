@@ -5,6 +5,12 @@
 {% endmacro %}
 
 
+{# The generator escapes HTML in a table's description, for the docs site. #}
+{% macro plain_text(description) %}
+    {{ return(description.replace('&lt;', '<').replace('&amp;', '&')) }}
+{% endmacro %}
+
+
 {# Stores a model's descriptions and its `meta.labels` in the database, for those of `columns` that are described. #}
 {% macro store_descriptions(relation, columns, node=none) %}
     {% set node = node or model %}
@@ -15,7 +21,7 @@
             {% do described.update({name: column.description}) %}
         {% endif %}
     {% endfor %}
-    {% do dbt_anchor.seam('set_descriptions')(relation, node.description, described, node.config.meta.get('labels', {})) %}
+    {% do dbt_anchor.seam('set_descriptions')(relation, dbt_anchor.plain_text(node.description), described, node.config.meta.get('labels', {})) %}
 {% endmacro %}
 
 

@@ -28,11 +28,11 @@
     select {{ listed }}, valid_from,
         lag(valid_to) over timeline as _previous_to,
         last_value(valid_to) over (timeline rows between unbounded preceding and unbounded following) as _final_to,
-        (lag(valid_to) over timeline) is distinct from valid_from
+        (lag(valid_to) over timeline is distinct from valid_from
         {%- for value, type in values.items() %}
         {%- set column = dbt_anchor.quoted(value) %}
-        or {{ dbt_anchor.differs('(lag(' ~ column ~ ') over timeline)', column, type) }}
-        {%- endfor %} as _is_change
+        or {{ dbt_anchor.differs('lag(' ~ column ~ ') over timeline', column, type) }}
+        {%- endfor %}) as _is_change
     from {{ intervals }}
     window timeline as ({{ timeline }})
     {% endset %}

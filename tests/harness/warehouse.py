@@ -98,9 +98,8 @@ class Warehouse:
             self.manifest = parsed.result
         outcome = dbtRunner(self.manifest.deepcopy()).invoke([*command, *self.arguments(at, **variables), *quiet])
         DuckDBConnectionManager.close_all_connections()
-        results = {
-            result.node.name: result for result in getattr(outcome.result, "results", []) if hasattr(result, "node")
-        }
+        finished = getattr(outcome.result, "results", [])
+        results = {result.node.name if hasattr(result, "node") else result.unique_id: result for result in finished}
         errors = [f"{name}: {result.message}" for name, result in results.items() if result.status in ("error", "fail")]
         problems = "\n".join([*errors, str(outcome.exception or "")])
         assert outcome.success == (fails is None), problems or "dbt should have failed"

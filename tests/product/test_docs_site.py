@@ -54,5 +54,7 @@ def test_the_site_shows_the_model_and_keeps_text_as_text(tmp_path):
         expect(page.locator(".model-markdown").first).to_have_text(HOSTILE)
         expect(page.get_by_text("jira_issues: summary").first).to_be_visible()
         page.screenshot(path=tmp_path / "table.png")
+        page.get_by_placeholder("Search for models").fill("bold")
+        expect(page.locator(".result-body").first).to_be_visible()
         assert page.locator("#injected, img[src=x]").count() == 0
         server.shutdown()
