@@ -28,7 +28,7 @@ lint: .venv/dev profiles.yml
 	$(BIN)/python -m generator --check
 	$(BIN)/sqlfluff lint models
 
-bench: .venv/ready
+bench: .venv/dev
 	@$(BIN)/python -m benchmarks --rows $(or $(ROWS),1000000) $(BENCH)
 
 .PHONY: build

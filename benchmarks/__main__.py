@@ -1,22 +1,40 @@
-"""Starts a PostgreSQL and runs the comparison, or some of the other cases."""
+"""Starts a PostgreSQL and runs the comparison or, if any are named, those other cases."""
 
 import tempfile
 from pathlib import Path
 
 import click
 
+from benchmarks import data_cases, project_cases
+from benchmarks.projects import Contender
 from benchmarks.side_by_side import side_by_side
 from tools.postgres import postgres
 
 TUNED = {"shared_buffers": "2GB", "work_mem": "128MB", "maintenance_work_mem": "512MB", "max_wal_size": "16GB"}
+CASES = {
+    case.__name__: case
+    for case in (
+        *(data_cases.customers, data_cases.increment, data_cases.many_loads, data_cases.one_key),
+        *(data_cases.marts, data_cases.tpch, project_cases.wide_anchor, project_cases.many_models),
+        *(project_cases.many_marts_and_kpis, project_cases.generator),
+    )
+}
 
 
 @click.command()
+@click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
 @click.option("--rows", default=1_000_000)
 @click.option("--default-settings", is_flag=True, help="Leave PostgreSQL's settings as they come.")
-def main(rows: int, default_settings: bool) -> None:
+@click.option("--duckdb", is_flag=True, help="Run the named cases on DuckDB.")
+def main(cases: tuple[str, ...], rows: int, default_settings: bool, duckdb: bool) -> None:
     with postgres({} if default_settings else TUNED) as server, tempfile.TemporaryDirectory() as folder:
-        side_by_side(Path(folder), server, rows, repeats=3 if rows < 5_000_000 else 1)
+        if not cases:
+            side_by_side(Path(folder), server, rows, repeats=3 if rows < 5_000_000 else 1)
+        for name in cases:
+            project = Contender(Path(folder, name), None if duckdb else server)
+            for what, seconds in CASES[name](project, rows):
+                print(f"{name}: {what}: {seconds:.3g} s", flush=True)
+            project.empty()
 
 
 main()

@@ -1,5 +1,6 @@
 """A dbt project on a database of its own, to be timed."""
 
+import json
 import os
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from generator.commands.init import init
 from generator.project import Project
 
 THREADS = 2
-ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
+os.environ |= {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
 
 
 class Contender:
@@ -70,10 +71,40 @@ class Contender:
         self.sql("checkpoint")
         command = [str(Path(sys.executable).with_name(program)), *arguments]
         start = time.perf_counter()
-        done = subprocess.run(command, cwd=self.folder, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(f"{self.name}: {' '.join(arguments)} failed:\n{(done.stdout + done.stderr)[-4000:]}")
         return time.perf_counter() - start
+
+    def time_query(self, query: str) -> float:
+        start = time.perf_counter()
+        self.sql(query)
+        return time.perf_counter() - start
+
+    def model_seconds(self) -> dict[str, float]:
+        """What each model took in the last run."""
+        results = json.loads((self.folder / "target/run_results.json").read_text())["results"]
+        models = (result for result in results if result["unique_id"].startswith("model."))
+        return {model["unique_id"].split(".")[2]: model["execution_time"] for model in models}
+
+    def build_in_process(self, *arguments: str) -> None:
+        """For loads that are not timed, without dbt's start-up."""
+        from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+        from dbt.cli.main import dbtRunner
+
+        folders = ["--project-dir", str(self.folder), "--profiles-dir", str(self.folder)]
+        outcome = dbtRunner().invoke(["run", *folders, "--quiet", "--no-write-json", *arguments])
+        DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
+        if not outcome.success:
+            sys.exit(f"{self.name}: a load failed. {outcome.exception or ''}")
+
+    def copy(self, table: str, csv_file: Path) -> None:
+        if not self.server:
+            self.sql(f"copy {table} from '{csv_file}' (header false)")
+            return
+        with closing(psycopg2.connect(**self.server, dbname=self.name)) as connection, csv_file.open() as rows:
+            connection.cursor().copy_expert(f"copy {table} from stdin csv", rows)
+            connection.commit()
 
     def megabytes(self) -> float:
         """Of all but the source."""

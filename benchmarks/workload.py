@@ -5,17 +5,21 @@ from benchmarks.projects import Contender
 STATIC = {"name": "text", "email": "text", "born": "date", "credit": "numeric(12,2)"}
 HISTORIZED = {"tier": "text", "city": "text", "renewal": "date", "balance": "numeric(12,2)"}
 VALUES = [*STATIC, *HISTORIZED]
+SOURCE = "from {{ source('src', 'customers') }}"
+STAGED = "from {{ ref('stg_customers') }}"
 
 
 def fill_source(contender: Contender, rows: int) -> None:
     contender.sql(f"""
         create schema src;
         create table src.customers as
-        select cast(n as bigint) as id, cast('2026-01-01 00:00:00+00' as timestamptz) - n * interval '1 second' as updated_at,
-            'Customer ' || n as name, 'customer' || n || '@example.com' as email, date '1950-01-01' + cast(n % 20000 as integer) as born,
-            cast(n % 9973 as numeric(12, 2)) as credit, 'tier ' || n % 5 as tier, 'City ' || n % 2000 as city,
-            date '2026-01-01' + cast(n % 365 as integer) as renewal, cast(n % 100003 / 100.0 as numeric(12, 2)) as balance,
-            cast(n % 1000 as bigint) as manager
+        select cast(n as bigint) as id,
+            cast('2026-01-01 00:00:00+00' as timestamptz) - n * interval '1 second' as updated_at,
+            'Customer ' || n as name, 'customer' || n || '@example.com' as email,
+            date '1950-01-01' + cast(n % 20000 as integer) as born, cast(n % 9973 as numeric(12, 2)) as credit,
+            'tier ' || n % 5 as tier, 'City ' || n % 2000 as city,
+            date '2026-01-01' + cast(n % 365 as integer) as renewal,
+            cast(n % 100003 / 100.0 as numeric(12, 2)) as balance, cast(n % 1000 as bigint) as manager
         from generate_series(1, {rows}) as numbers (n)""")
     if contender.server:
         contender.sql("alter table src.customers add primary key (id); create index on src.customers (updated_at)")
@@ -41,13 +45,16 @@ def set_up_ours(contender: Contender, kind: str = "current", increment: str = ""
         ties=["anchor1,anchor2,cardinality,historized,value", "customer,manager,many-to-one,yes,manager"],
         **tabs,
     )
-    joins = [f"join intermediate.cu_{name[:3]}_customer_{name} using (customer_id)" for name in STATIC]
+    tables = [f"intermediate.cu_{name[:3]}_customer_{name}" for name in STATIC]
     histories = [f"cu_{name[:3]}_customer_{name}_his" for name in HISTORIZED] + ["cu_ma_customer_manager_his"]
-    joins += [
-        f"join (select * from intermediate.{name} where valid_to is null) as {name} using (customer_id)"
-        for name in histories
-    ]
-    return f"select customer_bk as id, {', '.join(VALUES)}, manager_bk as manager from intermediate.cu_customer {' '.join(joins)} join intermediate.ma_manager using (manager_id)"
+    tables += [f"(select * from intermediate.{name} where valid_to is null) as {name}" for name in histories]
+    return f"""
+        select customer_bk as id, {", ".join(VALUES)}, manager_bk as manager
+        from intermediate.cu_customer {_joined(tables)} join intermediate.ma_manager using (manager_id)"""
+
+
+def _joined(tables: list[str]) -> str:
+    return " ".join(f"join {table} using (customer_id)" for table in tables)
 
 
 def _baseline(contender: Contender, files: dict[str, str]) -> None:
@@ -58,61 +65,51 @@ def _baseline(contender: Contender, files: dict[str, str]) -> None:
     })  # fmt: skip
 
 
-def _snapshot(name: str, key: str, strategy: str, query: str) -> dict[str, str]:
-    config = f"unique_key='{key}', updated_at='updated_at', {strategy}, hard_deletes='invalidate', indexes=[{{'columns': ['{key}']}}]"
-    return {f"snapshots/{name}.sql": f"{{% snapshot {name} %}}{{{{ config({config}) }}}}{query}{{% endsnapshot %}}"}
+def _snapshot(name: str, key: str, columns: list[str], query: str, also_indexed: list[str]) -> dict[str, str]:
+    """dbt merges a snapshot on dbt_scd_id, so that has an index too."""
+    indexes = [{"columns": [column]} for column in [key, "dbt_scd_id", *also_indexed]]
+    config = f"unique_key='{key}', updated_at='updated_at', strategy='check', check_cols={columns}"
+    body = f"{{{{ config({config}, hard_deletes='invalidate', indexes={indexes}) }}}}{query}"
+    return {f"snapshots/{name}.sql": f"{{% snapshot {name} %}}{body}{{% endsnapshot %}}"}
 
 
-def _incremental(name: str, key: str, query: str) -> dict[str, str]:
-    config = f"materialized='incremental', incremental_strategy='merge', unique_key='{key}', indexes=[{{'columns': ['{key}'], 'unique': true}}]"
+def _incremental(name: str, columns: list[str], also_indexed: list[str]) -> dict[str, str]:
+    """It merges only rows that are newer than any that it holds."""
+    indexes = [{"columns": [column], "unique": True} for column in [columns[0], *also_indexed]]
+    config = f"materialized='incremental', incremental_strategy='merge', unique_key='{columns[0]}', indexes={indexes}"
+    newer = "{% if is_incremental() %} where updated_at > (select max(updated_at) from {{ this }}) {% endif %}"
+    query = f"select {', '.join(columns)}, updated_at {STAGED} {newer}"
+    if name == "manager":
+        query = f"select manager_id, manager, max(updated_at) as updated_at {STAGED} {newer} group by 1, 2"
     return {f"models/{name}.sql": f"{{{{ config({config}) }}}}{query}"}
 
 
 def set_up_plain(contender: Contender) -> str:
-    """The same anchor tables from stock parts. The incrementals merge only rows newer than any that they hold."""
-    staged = "from {{ ref('stg_customers') }}"
-    newer = (
-        staged + " {% if is_incremental() %} where updated_at > (select max(updated_at) from {{ this }}) {% endif %}"
-    )
-    ids = ", ".join(
-        f"uuid_generate_v5(uuid_nil(), {column}::text) as {name}_id"
-        for name, column in [("customer", "id"), ("manager", "manager")]
-    )
-    files = {"models/stg_customers.sql": f"select {ids}, * from {{{{ source('src', 'customers') }}}}"}
-    files |= _incremental("customer", "customer_id", f"select customer_id, id, updated_at {newer}")
-    files |= _incremental(
-        "manager", "manager_id", f"select manager_id, manager, max(updated_at) as updated_at {newer} group by 1, 2"
-    )
+    """The same anchor tables from stock parts, with the same indexes."""
+    ids = "uuid_generate_v5(uuid_nil(), id::text) as customer_id, uuid_generate_v5(uuid_nil(), manager::text)"
+    files = {"models/stg_customers.sql": f"select {ids} as manager_id, * {SOURCE}"}
+    files |= _incremental("customer", ["customer_id", "id"], ["id"])
+    files |= _incremental("manager", ["manager_id", "manager"], ["manager"])
     for name in STATIC:
-        files |= _incremental(name, "customer_id", f"select customer_id, {name}, updated_at {newer}")
-    for name in [*HISTORIZED, "manager_id"]:
-        files |= _snapshot(
-            name,
-            "customer_id",
-            f"strategy='check', check_cols=['{name}']",
-            f"select customer_id, {name}, updated_at {staged}",
-        )
+        files |= _incremental(name, ["customer_id", name], [])
+    histories = [*HISTORIZED, "manager_id"]
+    for name in histories:
+        query = f"select customer_id, {name}, updated_at {STAGED}"
+        files |= _snapshot(name, "customer_id", [name], query, [name] if name == "manager_id" else [])
     _baseline(contender, files)
-    joins = [f"join {name} using (customer_id)" for name in STATIC]
-    joins += [
-        f"join (select * from {name} where dbt_valid_to is null) as {name} using (customer_id)"
-        for name in [*HISTORIZED, "manager_id"]
-    ]
-    return f"select id, {', '.join(VALUES)}, manager.manager from customer {' '.join(joins)} join manager using (manager_id)"
+    tables = [*STATIC, *(f"(select * from {name} where dbt_valid_to is null) as {name}" for name in histories)]
+    return f"""
+        select id, {", ".join(VALUES)}, manager.manager
+        from customer {_joined(tables)} join manager using (manager_id)"""
 
 
 def set_up_wide(contender: Contender) -> str:
     """It compares the columns, as the other two do, rather than trusting updated_at."""
-    strategy = f"strategy='check', check_cols={[*VALUES, 'manager']}"
-    _baseline(
-        contender, _snapshot("customers_history", "id", strategy, "select * from {{ source('src', 'customers') }}")
-    )
+    _baseline(contender, _snapshot("customers_history", "id", [*VALUES, "manager"], f"select * {SOURCE}", []))
     return "select * from customers_history where dbt_valid_to is null"
 
 
 def checksum(contender: Contender, query: str) -> tuple[int, int]:
-    row = f"concat_ws('|', id, {', '.join(VALUES)}, manager)"
-    count, total = contender.sql(f"select count(*), sum(hashtextextended({row}, 0)) from ({query}) as current_values")[
-        0
-    ]
+    digest = f"hashtextextended(concat_ws('|', id, {', '.join(VALUES)}, manager), 0)"
+    [(count, total)] = contender.sql(f"select count(*), sum({digest}) from ({query}) as current_values")
     return count, total

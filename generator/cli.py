@@ -74,9 +74,7 @@ def init_command(folder: Path, workbook: bool) -> None:
         f"Wrote {', '.join(dict.fromkeys(name.split('/')[0] for name in written)) or 'nothing new'} in {folder}."
     )
     if not Project(folder).is_vendoring:
-        click.echo(
-            "If packages.yml lacks the package dbt_anchor, add `- local: vendor/dbt_anchor` to it."
-        )
+        click.echo("If packages.yml lacks the package dbt_anchor, add `- local: vendor/dbt_anchor` to it.")
     click.echo(
         "Next, there: fill in the sheet, or draft it with `dbt-anchor add`. Then run `dbt-anchor` and `dbt build`."
     )

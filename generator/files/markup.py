@@ -121,7 +121,11 @@ def _yaml_scalar(value: Any) -> str:
 
 def without_html(description: str) -> str:
     """The macro `plain_text` undoes this for the database."""
-    return re.sub(TAG, "&lt;", re.sub(r"&(?=(lt|amp);)", "&amp;", description)) if "<" in description or "&" in description else description
+    return (
+        re.sub(TAG, "&lt;", re.sub(r"&(?=(lt|amp);)", "&amp;", description))
+        if "<" in description or "&" in description
+        else description
+    )
 
 
 def markdown(text: str) -> str:

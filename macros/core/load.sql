@@ -9,7 +9,10 @@
 {% macro core_model(plan, meta) %}
     {% do config(materialized='anchor_table', schema='intermediate', meta=meta) %}
     {% if execute %}
-        {% do dbt_anchor.planned('load_core_table', plan) %}
+        {% set work = dbt_anchor.core_work(this, plan) %}
+        {% set is_idle = dbt_anchor.home() and dbt_anchor.is_current(this, work.state) and (dbt_anchor.is_trial() or not (work.due or work.is_stale)) %}
+        {% do dbt_anchor.planned('stay_idle' if is_idle else 'load_core_table', plan, work.readings[0].feed if work.readings else none) %}
+        {{ return('-- This table had nothing new to read. `dbt compile` shows the query that defines it.\nselect * from ' ~ this) if is_idle }}
         {{ return(dbt_anchor.wanted_query(dbt_anchor[plan.steps](plan, plan.inputs, 'all'), plan.layout.columns)) }}
     {% endif %}
 {% endmacro %}
@@ -17,12 +20,6 @@
 
 {% macro load_core_table(relation, plan) %}
     {% set load = dbt_anchor.this_load() %}
-    {% set work = dbt_anchor.core_work(relation, plan) %}
-    {% do load.update({'feed': work.readings[0].feed if work.readings else none}) %}
-    {% if dbt_anchor.is_current(relation, work.state) and (dbt_anchor.is_trial() or not (work.due or work.is_stale)) %}
-        {{ return(none) }}
-    {% endif %}
-
     {% set parents = plan.layout.parents.values() | map(attribute='relation') | list %}
     {% do dbt_anchor.claim(relation, plan.inputs | map(attribute='journal') | list + parents) %}
     {% set is_new = dbt_anchor.create_if_missing(relation, plan.layout) %}

@@ -79,7 +79,7 @@
     {% endfor %}
     {% set columns %}{{ ids | join(',\n        ') }},
         {%- if value %}
-        {{ dbt_anchor.named_id(value.ids, dbt_anchor.key_types(value.anchor)) if value.anchor
+        {{ dbt_anchor.named_id(value.ids, dbt_anchor.key_types(value.anchor)) if value.anchor and mode != 'first'
             else dbt_anchor.quoted(value.column) }} as {{ dbt_anchor.quoted(value.name) }},
         {%- endif %}
         _loaded_at as insert_ts,
@@ -91,7 +91,8 @@
     {% set touched_ids = 'select _id from ' ~ reading.journal ~ ' where ' ~ dbt_anchor.unread(reading) if is_partial %}
     {% set statements = dbt_anchor.standing(reading, columns, mode, touched_ids) ~ (' and not _is_end' if skips_ends else '') %}
     {% if mode == 'first' %}
-        {{ return([('statements', statements), ('wanted', 'select * from statements where _holds')]) }}
+        {{ return([('statements', statements), ('wanted', dbt_anchor.with_target_ids(plan) if value and value.anchor
+            else 'select * from statements where _holds')]) }}
     {% endif %}
 
     {% set steps = [] %}
@@ -109,6 +110,19 @@
     {% do steps.extend(dbt_anchor.folded(subject ~ '_history', subject ~ '_spans', keys, values, ['insert_ts'])) %}
     {{ return(steps + [('wanted', 'select * from ' ~ subject ~ '_history' ~ ('' if plan.historized else ' where valid_to is null'))]) }}
 {% endmacro %}
+
+
+{# The second anchor has hashed each key already, and looking it up costs far less than hashing it for every row. #}
+{% macro with_target_ids(plan) -%}
+    {%- set target = dbt_anchor.core_table(dbt_anchor.anchor_table_name(plan.value.anchor)) -%}
+    {%- set id, bk = dbt_anchor.quoted_all(target.columns) -%}
+    {%- set value = dbt_anchor.quoted(plan.value.name) -%}
+    select {{ dbt_anchor.column_list(plan.layout.columns | reject('eq', plan.value.name), 'statements') }},
+        coalesce(targets.{{ id }}, {{ dbt_anchor.id_of(['statements.' ~ value], target.key_type) }}) as {{ value }}
+    from statements
+    left join {{ target.relation }} as targets on targets.{{ bk }} = statements.{{ value }}
+    where statements._holds
+{%- endmacro %}
 
 
 {# The keys in the unread batches, and their stored rows. With `only_recent`, those that a new statement can meet. #}

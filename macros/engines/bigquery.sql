@@ -76,7 +76,7 @@
 
 
 {# A temporary table would last for one job only. These expire, should the run be killed. #}
-{% macro bigquery__scratch_table(name, query) %}
+{% macro bigquery__scratch_table(name, query, hint=none) %}
     {% set relation = dbt_anchor.bigquery__state_table(dbt_anchor.home()).incorporate(
         path={'identifier': 'scratch' ~ name ~ '_' ~ local_md5(invocation_id ~ model.unique_id)}, type='table') %}
     {% do dbt_anchor.run_sql('create or replace table ' ~ relation

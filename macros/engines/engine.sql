@@ -19,7 +19,6 @@
         'bills_by_bytes': false,
         'has_indexes': false,
         'clauses_per_alter': 1000,
-        'views_bind_by_name': true,
         'prunes_only_lookups': false,
         'checks_on_build': 'always',
         'casts_drop_scale': false,
@@ -28,6 +27,8 @@
         'type_names': {'float': 'double precision'},
         'escapes': [("'", "''")],
         'inlined': '',
+        'fence': '',
+        'row_address': none,
         'exact': 'cast({0} as numeric(38, 18))',
         'date_text': 'cast({0} as text)',
         'uuid': 'cast({0} as uuid)',
@@ -77,7 +78,13 @@
 {% endmacro %}
 
 
-{% macro default__scratch_table(name, query) %}
+{# What a staging view is bound to, if not to names, and whether a constraint makes the columns `key` unique. #}
+{% macro default__source_facts(view, table, key) %}
+    {{ return({'binding': none, 'is_unique': false}) }}
+{% endmacro %}
+
+
+{% macro default__scratch_table(name, query, hint=none) %}
     {% do dbt_anchor.run_sql('create temporary table ' ~ name ~ ' as\n' ~ query) %}
     {{ return(name) }}
 {% endmacro %}

@@ -2,11 +2,12 @@
     {{ return(dbt_anchor.standard_engine({
         'has_locks': true,
         'has_indexes': true,
-        'views_bind_by_name': false,
         'prunes_only_lookups': true,
         'checks_on_build': 'after edits',
         'type_names': {'float': 'double precision', 'json': 'jsonb'},
         'inlined': 'not materialized ',
+        'fence': 'offset 0',
+        'row_address': 'ctid',
         'id': graph.get('dbt_anchor', {}).get('uuid_schema', 'public')
             ~ ".uuid_generate_v5('00000000-0000-0000-0000-000000000000', {0})",
         'text': 'cast({0} as text) collate "default"',
@@ -56,6 +57,7 @@
         set local datestyle = iso;
         set local standard_conforming_strings = on;
         set local jit = off;
+        set local random_page_cost = 1.1;
         set local default_statistics_target = 10;
         set local dbt_anchor.loading = on;
         select set_config(setting, '256MB', true) from unnest(array['work_mem', 'maintenance_work_mem']) as setting
@@ -76,8 +78,35 @@
 {% endmacro %}
 
 
-{% macro postgres__scratch_table(name, query) %}
-    {% do dbt_anchor.run_sql('create temporary table ' ~ name ~ ' on commit drop as\n' ~ query ~ ';\nanalyze ' ~ name) %}
+{# A view follows a table that is renamed, so its text changes when a source is swapped for a new table. #}
+{% macro postgres__source_facts(view, table, key) %}
+    {% set query %}
+        select md5(pg_get_viewdef(to_regclass({{ dbt_anchor.text_literal(view) }}))), exists (
+            select from pg_index join pg_class on pg_class.oid = indrelid
+            where relname = {{ dbt_anchor.text_literal(table.identifier) }}
+                and relnamespace = to_regnamespace(quote_ident({{ dbt_anchor.text_literal(table.schema) }}))
+                and indisunique and indisvalid and indpred is null and indexprs is null and (relkind = 'p' or not relhassubclass)
+                and not exists (
+                    select from pg_attribute where attrelid = indrelid and attnum = any (indkey)
+                        and not {{ dbt_anchor.text_literal(tojson(key)) }}::jsonb ? ('"' || attname || '"')
+                )
+        )
+    {% endset %}
+    {% set binding, is_unique = dbt_anchor.fetch_rows(query)[0] %}
+    {{ return({'binding': binding, 'is_unique': is_unique}) }}
+{% endmacro %}
+
+
+{# Free room on each page lets `_is_latest` change without touching the indexes. #}
+{% macro postgres__table_options(layout) %}
+    {{ return(' with (fillfactor = 96)' if layout.partition == '_batch' else '') }}
+{% endmacro %}
+
+
+{% macro postgres__scratch_table(name, query, hint=none) %}
+    {% set setting = {'join in order': 'enable_hashjoin = off', 'in parallel': 'parallel_tuple_cost = 0'}.get(hint) %}
+    {% set statement = 'create temporary table ' ~ name ~ ' on commit drop as\n' ~ query ~ ';\nanalyze ' ~ name %}
+    {% do dbt_anchor.run_sql('set local ' ~ setting ~ ';\n' ~ statement ~ ';\nreset ' ~ setting.split()[0] if setting else statement) %}
     {{ return(name) }}
 {% endmacro %}
 

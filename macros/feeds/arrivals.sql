@@ -4,9 +4,18 @@
 {% macro arrivals(journal, staging, mark) %}
     {% set feed = journal.feed %}
     {% set slot = dbt_anchor.slot_columns(feed) %}
-    {% set rows = dbt_anchor.source_rows(feed, staging, mark) %}
+    {% set rows = '(\n    ' ~ dbt_anchor.source_rows(feed, staging, mark) ~ '\n    )' %}
     {% set is_compared = feed.identity.kind != 'changes' and journal.state.batch %}
-    {% set table = dbt_anchor.seam('scratch_table')('_arrived', dbt_anchor.differing_rows(journal, rows) if is_compared else rows) %}
+    {% set scratch_table = dbt_anchor.seam('scratch_table') %}
+    {% if is_compared %}
+        {# Whole numbers sort faster than their rows hash, and a unique key comes with an index. #}
+        {% set table = scratch_table('_arrived', dbt_anchor.compared_rows(journal, rows, true, not feed.is_unique),
+            'join in order' if feed.is_unique and feed.types._key_1 in ('integer', 'bigint') else none) %}
+    {% elif journal.state.batch %}
+        {% set table = scratch_table('_arrived', 'select * from ' ~ rows ~ ' as arrived') %}
+    {% else %}
+        {% set table = scratch_table('_arrived', 'select *, ' ~ dbt_anchor.arrived_id(feed) ~ ' as _id from ' ~ rows ~ ' as arrived', 'in parallel') %}
+    {% endif %}
 
     {% set has_key = feed.key_columns | join(' is not null and ') ~ ' is not null' %}
     {% set survey %}
@@ -15,11 +24,15 @@ select
     count(case when not ({{ has_key }}) then 1 end) as skipped,
     count(case when {{ has_key }} and _valid_from is null then 1 end) as untimed,
     count(case when _is_missing then 1 end) as missing,
+    {%- if feed.is_unique %}
+    0 as rivals,
+    {%- else %}
     (select count(*) from (
         select 1 as one from {{ table }} where {{ has_key }} group by {{ slot | join(', ') }} having count(*) > 1
     ) as contested) as rivals,
+    {%- endif %}
     {{ 'min(_valid_from)' if feed.rule == 'B' and dbt_anchor.engine().bills_by_bytes else 'null' }} as earliest,
-    {{ dbt_anchor.next_mark(journal, mark) }} as mark
+    {{ dbt_anchor.next_mark(journal, mark) if feed.increment_type else 'null' }} as mark
 from {{ table }}
     {% endset %}
     {% set found = dbt_anchor.fetch_rows(survey)[0] %}
@@ -28,12 +41,19 @@ from {{ table }}
             ~ dbt_anchor.some_keys(feed, table, has_key ~ ' and _valid_from is null')
             ~ '. Mend the source, or give them a time or a filter in the sheet.') %}
     {% endif %}
-    {% do dbt_anchor.refuse_if_shrunk(journal, found['missing']) %}
+    {% if found['missing'] and not dbt_anchor.is_named_in('allow_shrink', feed.name) %}
+        {% do dbt_anchor.refuse_if_shrunk(journal, found['missing']) %}
+    {% endif %}
+
+    {% set count = found['arrived'] - found['skipped'] %}
+    {% set since = ' and known._valid_from >= ' ~ dbt_anchor.time_literal(found['earliest']) if found['earliest'] else '' %}
+    {% set winners = dbt_anchor.settled(feed, table, has_key, is_compared) ~ ' where _place = 1' if found['rivals'] else table ~ ' where ' ~ has_key %}
+    {% set winners = '(select * from ' ~ winners ~ (' and _differs)' if is_compared else ')') %}
     {{ return({
-        'rows': dbt_anchor.settled(feed, table, has_key) if found['rivals'] else '(select * from ' ~ table ~ ' where ' ~ has_key ~ ')',
-        'count': found['arrived'] - found['skipped'],
+        'rows': dbt_anchor.compared_part(journal, winners, count, since) if count and journal.state.batch and not is_compared else winners,
+        'count': count,
         'skipped': found['skipped'],
-        'since': ' and known._valid_from >= ' ~ dbt_anchor.time_literal(found['earliest']) if found['earliest'] else '',
+        'since': since,
         'mark': found['mark'] | string if found['mark'] is not none else none,
     }) }}
 {% endmacro %}
@@ -42,12 +62,6 @@ from {{ table }}
 {# The columns on which two statements compete. #}
 {% macro slot_columns(feed) %}
     {{ return(feed.key_columns + (['_valid_from'] if feed.rule == 'B' else [])) }}
-{% endmacro %}
-
-
-{# What a statement says of its slot. #}
-{% macro stated_columns(feed) %}
-    {{ return(dict(dbt_anchor.subset(feed.types, feed.value_columns), _is_end='boolean', **({'_valid_to': 'timestamptz'} if '_valid_to' in feed.types else {}))) }}
 {% endmacro %}
 
 
@@ -73,48 +87,11 @@ from {{ table }}
 {%- endmacro %}
 
 
-{# Of a table that is complete, only the slots that have gone or in which some row differs from the journal.
-   The rows that agree come too, as they compete with those that don't. #}
-{% macro differing_rows(journal, rows) -%}
-{%- set feed = journal.feed -%}
-{%- set slot = dbt_anchor.slot_columns(feed) -%}
-{%- set stated = dbt_anchor.stated_columns(feed) -%}
-with source_rows as (
-    {{ rows }}
-),
-
-known as (
-    select * from {{ journal.relation }} where _is_latest and not _is_withdrawn
-),
-
-compared as (
-    select
-        {%- for name in slot %}
-        coalesce(source_rows.{{ name }}, known.{{ name }}) as {{ name }},
-        {%- endfor %}
-        {%- for name in (feed.types | list + ['_valid_from', '_is_end']) | unique if name not in slot %}
-        source_rows.{{ dbt_anchor.quoted(name) }},
-        {%- endfor %}
-        source_rows._is_missing is null as _is_missing,
-        {{ dbt_anchor.any_differs(stated, 'source_rows', 'known') }} as _differs
-    from source_rows
-    full join known on {{ dbt_anchor.same_columns(slot, 'source_rows', 'known') }}
-    {%- if feed.rule == 'A' %}
-    where source_rows._is_missing is not null or not known._is_end
-    {%- endif %}
-)
-
-select compared.*
-from compared
-left join (select distinct {{ slot | join(', ') }} from compared where _differs) as touched
-    on {{ dbt_anchor.same_columns(slot, 'compared', 'touched') }}
-where compared._differs or touched._key_1 is not null
-{%- endmacro %}
-
-
-{# One row for each slot: the first by `choose`. Different rows that draw fail the load. #}
-{% macro settled(feed, table, has_key) %}
+{# A table in which each slot's first row by `choose` has `_place` 1. Different rows that draw fail the load. #}
+{% macro settled(feed, table, has_key, is_compared) %}
     {% set slot = dbt_anchor.slot_columns(feed) | join(', ') %}
+    {% set stated = dbt_anchor.subset(feed.types, feed.value_columns + feed.types | select('eq', '_valid_to') | list) %}
+    {% do stated.update({'_is_end': 'boolean', '_valid_from': 'timestamptz'}, **({'_differs': 'boolean'} if is_compared else {})) %}
     {% set orders = [] %}
     {% for order in feed.choose %}
         {% do orders.append('_choose_' ~ loop.index ~ ' ' ~ order) %}
@@ -123,7 +100,7 @@ where compared._differs or touched._key_1 is not null
 select *,
     row_number() over rivals as _place,
     row_number() over rivals > 1 and (
-        {%- for name, type in dict(dbt_anchor.stated_columns(feed), _valid_from='timestamptz').items() %}
+        {%- for name, type in stated.items() %}
         {{ 'or ' if not loop.first }}{{ dbt_anchor.differs('lag(' ~ dbt_anchor.quoted(name) ~ ') over rivals', dbt_anchor.quoted(name), type) }}
         {%- endfor %}
     ) as _is_draw
@@ -142,7 +119,7 @@ window rivals as (partition by {{ slot }} order by _rank)
             ~ ', such as those of ' ~ draws ~ '. Mend the source, or ' ~ ('add to its `choose`, on which they draw.'
             if orders else 'say in its `choose` which row wins.')) %}
     {% endif %}
-    {{ return('(select * from ' ~ ranked ~ ' where _place = 1)') }}
+    {{ return(ranked) }}
 {% endmacro %}
 
 
@@ -157,12 +134,10 @@ window rivals as (partition by {{ slot }} order by _rank)
 {# Counting stops at twice the loss, beyond which it is less than half. #}
 {% macro refuse_if_shrunk(journal, lost) %}
     {% set feed = journal.feed %}
-    {% if lost and not dbt_anchor.is_named_in('allow_shrink', feed.name) %}
-        {% set had = dbt_anchor.fetch_rows('select count(*) from (select 1 as one from ' ~ journal.relation
-            ~ ' where _is_latest and not ' ~ ('_is_end' if feed.rule == 'A' else '_is_withdrawn') ~ ' limit ' ~ 2 * lost ~ ') as known')[0][0] %}
-        {% if had == lost or (had < 2 * lost and lost > 100) %}
-            {% do dbt_anchor.refuse('The feed ' ~ feed.name ~ ' has lost ' ~ lost ~ ' of its ' ~ had ~ (' keys' if feed.rule == 'A' else ' versions')
-                ~ ", which looks like a broken extract. If they have really gone, build with --vars '{allow_shrink: [" ~ feed.name ~ "]}'.") %}
-        {% endif %}
+    {% set had = dbt_anchor.fetch_rows('select count(*) from (select 1 as one from ' ~ journal.relation
+        ~ ' where _is_latest and not ' ~ ('_is_end' if feed.rule == 'A' else '_is_withdrawn') ~ ' limit ' ~ 2 * lost ~ ') as known')[0][0] %}
+    {% if had == lost or (had < 2 * lost and lost > 100) %}
+        {% do dbt_anchor.refuse('The feed ' ~ feed.name ~ ' has lost ' ~ lost ~ ' of its ' ~ had ~ (' keys' if feed.rule == 'A' else ' versions')
+            ~ ", which looks like a broken extract. If they have really gone, build with --vars '{allow_shrink: [" ~ feed.name ~ "]}'.") %}
     {% endif %}
 {% endmacro %}

@@ -23,9 +23,7 @@
 {% macro next_mark(journal, mark) %}
     {% set feed = journal.feed %}
     {% set type = feed.increment_type %}
-    {% if not type %}
-        {{ return('null') }}
-    {% elif type in ('other', 'json', 'boolean', 'uuid') or (type == 'text' and feed.lookback) %}
+    {% if type in ('other', 'json', 'boolean', 'uuid') or (type == 'text' and feed.lookback) %}
         {% do dbt_anchor.refuse('The increment of the feed ' ~ feed.name ~ ' must be a number, a date or a time, or text with no lookback. Cast it in the sheet.') %}
     {% endif %}
     {% set local = journal.time.astimezone(dbt_anchor.time_zone(feed.identity.timezone)) %}

@@ -32,7 +32,9 @@
         {% do dbt_anchor.refuse('The var load_time, ' ~ time ~ ', is before the last load that wrote to ' ~ feed.name
             ~ ', at ' ~ before.loaded_at ~ '. Replay extracts in order, or leave the var out.') %}
     {% endif %}
-    {% do dbt_anchor.alter_journal(relation, feed, change) %}
+    {% if change.renamed or change.filled or change.widened or change.added %}
+        {% do dbt_anchor.alter_journal(relation, feed, change) %}
+    {% endif %}
 
     {% set state = change.state %}
     {% set journal = {'relation': relation, 'feed': feed, 'state': state, 'time': time} %}

@@ -92,9 +92,6 @@
 
 
 {% macro alter_journal(relation, feed, change) %}
-    {% if not (change.renamed or change.filled or change.widened or change.added) %}
-        {{ return(none) }}
-    {% endif %}
     {% set types = change.state.types %}
     {% set alter = 'alter table ' ~ relation %}
     {# Where DDL can't be rolled back, a load that failed may have made some of these changes. #}

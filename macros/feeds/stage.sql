@@ -67,8 +67,7 @@ where {{ filter }}
         'lookback': lookback,
         'reading': dbt_anchor.fingerprint([query, types]),
     } %}
-    {% do dbt_anchor.planned('load_stage', {'parts': parts, 'zone': zone, 'feed': definition}) %}
-    {% do dbt_anchor.this_load().update({'feed': feed}) %}
+    {% do dbt_anchor.planned('load_stage', {'table': table, 'parts': parts, 'zone': zone, 'feed': definition}, feed) %}
     {{ return(query) }}
 {% endmacro %}
 
@@ -82,13 +81,25 @@ where {{ filter }}
     {% set given = dbt_anchor.seam('columns_of')(sql) %}
     {% set query = dbt_anchor.cast_query(plan, given) if plan.parts else sql %}
     {% set increment_type = dbt_anchor.type_family(given._increment) if '_increment' in given else none %}
+    {# Columns that are unique in the source stay so unless a cast can make two values one. #}
+    {% set key = [] %}
+    {% for part in plan.parts if part.name in plan.feed.key_columns or (part.name == '_valid_from' and plan.feed.rule == 'B') %}
+        {% set family = dbt_anchor.type_family(given[part.name]) %}
+        {% set is_exact = family in ('integer', 'bigint', 'uuid', 'date') or (family == part.type and given[part.name].split('(')[0] != 'character') %}
+        {% do key.extend([part.sql] if is_exact else []) %}
+    {% endfor %}
+    {% set facts = dbt_anchor.seam('source_facts')(relation, plan.table, key) %}
     {% set state = {
         'view': dbt_anchor.fingerprint([query, given]),
-        'feed': dict(plan.feed, increment_type=increment_type, is_trial=dbt_anchor.is_trial()),
+        'binding': facts.binding,
+        'feed': dict(plan.feed, increment_type=increment_type, is_unique=facts.is_unique, is_trial=dbt_anchor.is_trial()),
     } %}
-    {# A view that is bound to its table would go on reading one that has been renamed and replaced. #}
-    {% if not (dbt_anchor.engine().views_bind_by_name and dbt_anchor.is_current(relation, state)) %}
+    {% if not dbt_anchor.is_current(relation, state) %}
         {% do dbt_anchor.write_view(relation, query, plan.feed.types or given, state) %}
+        {% set binding = dbt_anchor.seam('source_facts')(relation, plan.table, key).binding %}
+        {% if binding != facts.binding %}
+            {% do dbt_anchor.commit_load(relation, dict(dbt_anchor.state_of(relation), binding=binding)) %}
+        {% endif %}
     {% endif %}
 {% endmacro %}
 

@@ -2,7 +2,7 @@
 {% macro load_log() %}
     {% do config(materialized='anchor_table', schema='intermediate') %}
     {% if execute %}
-        {% do dbt_anchor.planned('keep_log', {}) %}
+        {% do dbt_anchor.planned('stay_idle', {}) %}
         {{ return(dbt_anchor.empty_query(dbt_anchor.log_columns())) }}
     {% endif %}
 {% endmacro %}
@@ -16,10 +16,6 @@
 
 
 {# Any model may write to the log, so it is made and described before them all, and its own model is idle. #}
-{% macro keep_log(relation, plan) %}
-{% endmacro %}
-
-
 {% macro prepare_log(relation, node) %}
     {% set state = {'docs': dbt_anchor.docs_fingerprint(node)} %}
     {% if not load_cached_relation(relation) or dbt_anchor.state_of(relation).docs != state.docs %}

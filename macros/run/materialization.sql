@@ -1,10 +1,14 @@
 {# A model's macro calls `planned` while dbt compiles it, and one of the two materializations then runs
    the plan's loader. Neither ever drops what it finds, whatever dbt's flags are. #}
 
-{% macro planned(loader, plan) %}
+{% macro planned(loader, plan, feed=none) %}
     {% do dbt_anchor.run_memory().loads.update({model.unique_id: {
-        'loader': loader, 'plan': plan, 'statements': [], 'scratch': [], 'rows': 0, 'rows_skipped': 0,
+        'loader': loader, 'plan': plan, 'feed': feed, 'statements': [], 'scratch': [], 'rows': 0, 'rows_skipped': 0,
         'message': 'idle', 'is_open': false, 'is_logged': false, 'lost_race': false}}) %}
+{% endmacro %}
+
+
+{% macro stay_idle(relation, plan) %}
 {% endmacro %}
 
 
