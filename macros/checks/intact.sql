@@ -5,12 +5,13 @@
     {% set checks = [] %}
     {% if execute %}
         {% set policy = dbt_anchor.engine().checks_on_build if flags.WHICH == 'build' else 'always' %}
-        {% for relation in tables if policy != 'never' and load_cached_relation(relation) %}
+        {% set may_be_damaged = policy == 'always' or policy == 'after edits' and dbt_anchor.run_memory().has_edits %}
+        {% for relation in tables if may_be_damaged and dbt_anchor.existing(relation) %}
             {% set table = dbt_anchor.core_table(relation.identifier) %}
             {% set anchors = {} if table.table_type == 'life' else dict(zip(table.columns, [table.anchor, table.anchor2] | select)) %}
             {% for id, name in anchors.items() %}
                 {% set anchor = dbt_anchor.core_table(dbt_anchor.anchor_table_name(name)) %}
-                {% if (policy == 'always' or dbt_anchor.is_edited(table) or dbt_anchor.is_edited(anchor)) and load_cached_relation(anchor.relation) %}
+                {% if (policy == 'always' or dbt_anchor.is_edited(table) or dbt_anchor.is_edited(anchor)) and dbt_anchor.existing(anchor.relation) %}
                     {% do checks.append(dbt_anchor.orphans(table, id, anchor)) %}
                 {% endif %}
             {% endfor %}

@@ -61,6 +61,12 @@
 {% endmacro %}
 
 
+{% macro bigquery__relation_types(schema) %}
+    {% set found = adapter.list_relations_without_caching(schema) %}
+    {{ return(dict(zip(found | map(attribute='identifier'), found | map(attribute='type') | map('string')))) }}
+{% endmacro %}
+
+
 {% macro bigquery__table_exists(relation) %}
     {{ return(adapter.get_bq_table(relation) is not none) }}
 {% endmacro %}

@@ -2,7 +2,7 @@
    The defaults here suit an engine with transactional DDL and temporary tables. #}
 
 {% macro engine() %}
-    {{ return(adapter.dispatch('engine', 'dbt_anchor')()) }}
+    {{ return(graph.get('dbt_anchor', {}).get('engine') or adapter.dispatch('engine', 'dbt_anchor')()) }}
 {% endmacro %}
 
 
@@ -73,8 +73,14 @@
 {% endmacro %}
 
 
+{% macro default__relation_types(schema) %}
+    {% set found = list_relations_without_caching(schema).rows %}
+    {{ return(dict(zip(found | map(attribute=1), found | map(attribute=3)))) }}
+{% endmacro %}
+
+
 {% macro default__table_exists(relation) %}
-    {{ return(load_cached_relation(relation) is not none) }}
+    {{ return(dbt_anchor.existing(relation) is not none) }}
 {% endmacro %}
 
 
@@ -130,8 +136,7 @@
 
 {# Runs DDL that changes the columns of something that views may read. #}
 {% macro default__redefine(relation, ddl, kind='table') %}
-    {% set existing = load_cached_relation(relation) if kind == 'view' %}
-    {% if existing and not existing.is_view %}
+    {% if kind == 'view' and dbt_anchor.existing(relation) == 'table' %}
         {% do dbt_anchor.run_sql('drop table ' ~ relation) %}
     {% endif %}
     {% do dbt_anchor.run_sql(ddl) %}
@@ -140,8 +145,7 @@
 
 {# Gives a table other columns. Its rows may go. #}
 {% macro default__reshape_table(relation, columns, layout) %}
-    {% set existing = load_cached_relation(relation) %}
-    {% if existing and existing.is_view %}
+    {% if dbt_anchor.existing(relation) == 'view' %}
         {% do dbt_anchor.run_sql('drop view ' ~ relation) %}
     {% endif %}
     {% do dbt_anchor.create_table(relation, columns, layout, verb='create or replace table') %}

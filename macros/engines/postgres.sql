@@ -69,7 +69,7 @@
 {% endmacro %}
 
 
-{# dbt's cache is from the start of the run, and another run may have made the table since. #}
+{# Another run may have made the table since this one looked. #}
 {% macro postgres__table_exists(relation) %}
     {{ return(dbt_anchor.fetch_rows(
         'select count(*) from pg_class join pg_namespace on pg_namespace.oid = relnamespace where nspname = '
@@ -169,8 +169,7 @@
 
 {# In place, so that the table keeps its grants, policies and the user's indexes. #}
 {% macro postgres__reshape_table(relation, columns, layout) %}
-    {% set existing = load_cached_relation(relation) %}
-    {% if existing and not existing.is_table %}
+    {% if dbt_anchor.existing(relation) not in ('table', none) %}
         {% do dbt_anchor.postgres__redefine(relation, dbt_anchor.table_ddl(relation, columns, layout, 'create table'), 'new table') %}
         {% do dbt_anchor.postgres__add_keys(relation, layout, true) %}
         {{ return(none) }}

@@ -17,7 +17,7 @@
         {% do dbt_anchor.refuse('Build ' ~ plan.staging.identifier ~ ' first: this journal reads it.') %}
     {% endif %}
     {% do load.update({'feed': staged.name}) %}
-    {% if dbt_anchor.is_trial() and (load_cached_relation(relation) or dbt_anchor.state_of(relation)) %}
+    {% if dbt_anchor.is_trial() and (dbt_anchor.existing(relation) or dbt_anchor.state_of(relation)) %}
         {{ return(none) }}
     {% endif %}
 

@@ -74,7 +74,7 @@ where {{ filter }}
 
 {# The right cast depends on the source column's type, which only the engine knows. #}
 {% macro load_stage(relation, plan) %}
-    {% if dbt_anchor.is_trial() and load_cached_relation(relation) %}
+    {% if dbt_anchor.is_trial() and dbt_anchor.existing(relation) %}
         {{ return(none) }}
     {% endif %}
     {% do dbt_anchor.claim(relation, zone=plan.zone) %}

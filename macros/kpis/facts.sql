@@ -58,7 +58,7 @@ join {{ dbt_anchor.relation_of(models.dim_kpi) }} as definitions
     {% set relation = dbt_anchor.relation_of(node) %}
     {% set docs = dbt_anchor.docs_fingerprint(node) %}
     {% set state = dbt_anchor.state_of(relation) %}
-    {% if load_cached_relation(relation) and state.docs == docs and state.view == dbt_anchor.fingerprint(dbt_anchor.kpi_views()[node.alias]) %}
+    {% if dbt_anchor.existing(relation) and state.docs == docs and state.view == dbt_anchor.fingerprint(dbt_anchor.kpi_views()[node.alias]) %}
         {{ return(false) }}
     {% endif %}
     {% do dbt_anchor.claim(relation) %}
@@ -66,7 +66,7 @@ join {{ dbt_anchor.relation_of(models.dim_kpi) }} as definitions
     {% set existing = [] %}
     {% for state in dbt_anchor.run_memory().states.copy().values() if state.kpi_table %}
         {% set table = api.Relation.create(target.database, state.schema, state.kpi_table) %}
-        {% do existing.extend([state.kpi_table] if load_cached_relation(table) or dbt_anchor.seam('table_exists')(table) else []) %}
+        {% do existing.extend([state.kpi_table] if dbt_anchor.existing(table) or dbt_anchor.seam('table_exists')(table) else []) %}
     {% endfor %}
     {% set query = dbt_anchor.kpi_views(existing)[node.alias] %}
     {% do dbt_anchor.write_view(relation, query, node.columns | list, {'view': dbt_anchor.fingerprint(query)}, node) %}

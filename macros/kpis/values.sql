@@ -19,7 +19,7 @@
 {% macro load_kpi(relation, plan) %}
     {% do dbt_anchor.run_memory().update({'has_run_kpis': true}) %}
     {% set layout = dbt_anchor.kpi_layout() %}
-    {% if dbt_anchor.is_trial() and load_cached_relation(relation) %}
+    {% if dbt_anchor.is_trial() and dbt_anchor.existing(relation) %}
         {{ return(none) }}
     {% endif %}
     {% do dbt_anchor.claim(relation, [plan.registry]) %}

@@ -9,7 +9,7 @@
 
 
 {% macro load_cached(relation, plan) %}
-    {% if dbt_anchor.is_trial() and load_cached_relation(relation) %}
+    {% if dbt_anchor.is_trial() and dbt_anchor.existing(relation) %}
         {{ return(none) }}
     {% endif %}
     {% do dbt_anchor.claim(relation) %}

@@ -44,42 +44,68 @@
 {% endmacro %}
 
 
-{# Queries of the anchor's keys that lead, now or at any time, to a key that a table has loaded since `marks`. #}
-{% macro affected_keys(plan, marks) %}
+{# Queries of the anchor's keys that lead, now or at any time, to a key that a table has loaded since `marks`,
+   or whose value starts or stops in the `new_days`: a test with a place for the time. #}
+{% macro affected_keys(plan, marks, new_days) %}
     {% set queries = [] %}
     {% for hop in [{'table': plan.life}] + dbt_anchor.path_hops(plan.paths).hops if hop.table.table_type != 'anchor' %}
-        {% for name, read in dbt_anchor.state_of(hop.table.relation).reads.items() %}
-            {% set mark = marks[hop.table.relation.identifier ~ ' ' ~ name] %}
-            {% if read.mark > mark %}
-                {% set walk = namespace(hop=hop.parent, query='select ' ~ dbt_anchor.named_id(read.ids, dbt_anchor.key_types(hop.table.anchor))
-                    ~ ' as _key from ' ~ read.journal ~ ' where ' ~ dbt_anchor.unread({'after': mark, 'upto': read.mark})) %}
-                {% for depth in range(100) if walk.hop %}
-                    {% set walk.query = 'select {} as _key from {} where {} in (\n    {}\n)'.format(
-                        walk.hop.id, walk.hop.table.relation, walk.hop.value, walk.query) %}
-                    {% set walk.hop = walk.hop.parent %}
-                {% endfor %}
-                {% do queries.append(walk.query) %}
-            {% endif %}
+        {% set table, changed = hop.table, [] %}
+        {% for name, read in dbt_anchor.state_of(table.relation).reads.items() if read.mark > marks[table.relation.identifier ~ ' ' ~ name] %}
+            {% do changed.append('select {} as _key from {} where {}'.format(
+                dbt_anchor.named_id(read.ids, dbt_anchor.key_types(table.anchor)), read.journal,
+                dbt_anchor.unread({'after': marks[table.relation.identifier ~ ' ' ~ name], 'upto': read.mark}))) %}
+        {% endfor %}
+        {% if new_days and table.historized %}
+            {% do changed.append('select {} as _key from {} where {} or {}'.format(
+                dbt_anchor.quoted(table.columns[0]), table.relation, new_days.format('valid_from'), new_days.format('valid_to'))) %}
+        {% endif %}
+        {% for query in changed %}
+            {% set walk = namespace(hop=hop.parent, query=query) %}
+            {% for jump in range(hop.depth or 0) %}
+                {% set walk.query = 'select {} as _key from {} where {} in (\n    {}\n)'.format(
+                    walk.hop.id, walk.hop.table.relation, walk.hop.value, walk.query) %}
+                {% set walk.hop = walk.hop.parent %}
+            {% endfor %}
+            {% do queries.append(walk.query) %}
         {% endfor %}
     {% endfor %}
     {{ return(queries | unique | list) }}
 {% endmacro %}
 
 
+{# The affected keys are recomputed. For the others, each new day is a copy of the last. #}
 {% macro mart_extension(relation, plan, layout, before, state, time) %}
-    {% set id = dbt_anchor.quoted(layout.key[0]) %}
-    {% set statements = [] %}
-    {% set queries = dbt_anchor.affected_keys(plan, before.marks) %}
-    {% if queries %}
-        {% set keys = 'select _key from ' ~ dbt_anchor.seam('scratch_table')(
-            '_affected', 'select distinct _key from (\n' ~ queries | join('\nunion all\n') ~ '\n) as changed where _key is not null') %}
-        {% set steps = dbt_anchor.mart_steps(plan, layout.columns, time, keys, last_day=before.through or none)
-            + [('existing', 'select * from ' ~ relation ~ ' where ' ~ id ~ ' in (' ~ keys ~ ')')] %}
-        {% do statements.append(dbt_anchor.merge_statement(relation, steps, layout)) %}
+    {% set has_new_days = state.through > before.through %}
+    {% set new_days = none %}
+    {% if has_new_days %}
+        {% set ends = [] %}
+        {# From one day's end to the other's, with room for a change of the clocks. #}
+        {% for day, hours in [(before.through, 22), (state.through, 26)] %}
+            {% do ends.append(dbt_anchor.time_literal(dbt_anchor.parsed_time(day, 'The day') + modules.datetime.timedelta(hours=hours))) %}
+        {% endfor %}
+        {% set new_days = '({0} >= ' ~ ends[0] ~ ' and {0} < ' ~ ends[1] ~ ')' %}
     {% endif %}
-    {% if state.through > before.through %}
-        {% set steps = dbt_anchor.mart_steps(plan, layout.columns, time, first_day=dbt_anchor.typed_literal(before.through, 'date') ~ ' + 1') %}
-        {% do statements.append(dbt_anchor.insert_statement(relation, layout.columns, dbt_anchor.wanted_query(steps, layout.columns))) %}
+    {% set queries = dbt_anchor.affected_keys(plan, before.marks, new_days) %}
+    {% if not queries %}
+        {{ return([]) }}
+    {% endif %}
+
+    {% set id, day = dbt_anchor.quoted_all([layout.key[0], 'date']) %}
+    {% set affected = dbt_anchor.seam('scratch_table')(
+        '_affected', 'select distinct _key from (\n' ~ queries | join('\nunion all\n') ~ '\n) as changed where _key is not null') %}
+    {% set keys = 'select _key from ' ~ affected %}
+    {% set steps = dbt_anchor.mart_steps(plan, layout.columns, time, keys) %}
+    {% do steps.append(('existing', 'select * from ' ~ relation ~ ' where ' ~ id ~ ' in (' ~ keys ~ ')')) %}
+    {% set statements = [dbt_anchor.merge_statement(relation, steps, layout)] %}
+    {% if has_new_days %}
+        {% set last_day = dbt_anchor.typed_literal(before.through, 'date') %}
+        {% set unchanged %}
+    select *, {{ last_day }} + 1 as _first_day, {{ dbt_anchor.typed_literal(state.through, 'date') }} as _last_day
+    from {{ relation }} as stored
+    where stored.{{ day }} = {{ last_day }} and not exists (select 1 from {{ affected }} as affected where _key = stored.{{ id }})
+        {% endset %}
+        {% do statements.append(dbt_anchor.insert_statement(relation, layout.columns, dbt_anchor.wanted_query(
+            dbt_anchor.daily_steps('wanted', unchanged, layout.key[0], plan.columns | list), layout.columns))) %}
     {% endif %}
     {{ return(statements) }}
 {% endmacro %}

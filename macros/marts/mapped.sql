@@ -14,9 +14,8 @@
 {% endmacro %}
 
 
-{# The mart's rows as of `time`, as the step `wanted`. `keys` limits them to some keys, and
-   `first_day` and `last_day` to some days. #}
-{% macro mart_steps(plan, types, time, keys=none, first_day=none, last_day=none) %}
+{# The mart's rows as of `time`, as the step `wanted`. `keys` limits them to some keys. #}
+{% macro mart_steps(plan, types, time, keys=none) %}
     {% set id = plan.anchor.columns[0] %}
     {% set slices = plan.anchor.name[:40] ~ '_paths' %}
     {% set filters = ['(' ~ plan.where ~ ')'] if plan.where else [] %}
@@ -40,19 +39,19 @@
     {% if plan.history == 'period' %}
         {{ return(steps + dbt_anchor.folded('wanted', 'mapped_slices', [id], dbt_anchor.subset(types, plan.columns))) }}
     {% endif %}
-    {{ return(steps + dbt_anchor.daily_steps('wanted', 'mapped_slices', id, plan.columns | list, last_day or dbt_anchor.day_of(time), first_day)) }}
+    {# A day has the interval that holds at its end. #}
+    {% set last_day = dbt_anchor.typed_literal(dbt_anchor.day_of(time), 'date') %}
+    {% set bounds %}
+    select *, {{ dbt_anchor.local_date('valid_from') }} as _first_day,
+        least(coalesce({{ dbt_anchor.local_date('valid_to') }} - 1, {{ last_day }}), {{ last_day }}) as _last_day
+    from mapped_slices
+    {% endset %}
+    {{ return(steps + dbt_anchor.daily_steps('wanted', bounds, id, plan.columns | list)) }}
 {% endmacro %}
 
 
-{# A row for each day, through `last_day`, whose end an interval holds. #}
-{% macro daily_steps(name, intervals, id, columns, last_day, first_day=none) %}
-    {% set start, last = dbt_anchor.local_date('valid_from'), dbt_anchor.typed_literal(last_day, 'date') %}
-    {% set bounds %}
-    select *,
-        {{ 'greatest(' ~ start ~ ', ' ~ first_day ~ ')' if first_day else start }} as _first_day,
-        least(coalesce({{ dbt_anchor.local_date('valid_to') }} - 1, {{ last }}), {{ last }}) as _last_day
-    from {{ intervals }}
-    {% endset %}
+{# Each row of the query `bounds`, once for each day from its `_first_day` through its `_last_day`. #}
+{% macro daily_steps(name, bounds, id, columns) %}
     {% set days %}
     select {{ dbt_anchor.quoted(id) }}, {{ dbt_anchor.fragment('days', '_first_day') }} as {{ dbt_anchor.quoted('date') }}
         {{- ', ' ~ dbt_anchor.column_list(columns, 'day_bounds') if columns }}
@@ -78,7 +77,7 @@
     {% set is_extension = not flags.FULL_REFRESH and dbt_anchor.can_extend(plan, tables)
         and before.definition == state.definition and before.through <= state.through %}
     {% set layout = {'columns': dbt_anchor.subset(before.types, before.order) if is_extension else dbt_anchor.seam('columns_of')(sql),
-        'key': key, 'indexes': [], 'partition': 'date' if plan.history == 'daily' else none} %}
+        'key': key, 'indexes': [['date']] if plan.history == 'daily' else [], 'partition': 'date' if plan.history == 'daily' else none} %}
     {% set fitted = dbt_anchor.fit_table(relation, layout) %}
     {% if dbt_anchor.this_load().lost_race %}
         {{ return(none) }}

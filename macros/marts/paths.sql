@@ -26,7 +26,7 @@
             {% set walk.route = walk.route ~ '/' ~ table.relation.identifier %}
             {% if walk.route not in hops %}
                 {% do hops.update({walk.route: {
-                    'table': table, 'parent': walk.hop, 'alias': table.columns[1][:40] ~ '_' ~ (hops | length + 1),
+                    'table': table, 'parent': walk.hop, 'depth': loop.index0, 'alias': table.columns[1][:40] ~ '_' ~ (hops | length + 1),
                     'id': dbt_anchor.quoted(table.columns[0]), 'value': dbt_anchor.quoted(table.columns[1]),
                     'is_timed': table.historized or (walk.hop is not none and walk.hop.is_timed)}}) %}
             {% endif %}

@@ -1,8 +1,8 @@
 {# For the command `kpi-history`: every row of dim_kpi, as text. #}
 {% macro print_kpi_versions() %}
     {% set node = dbt_anchor.models_by_alias().get('dim_kpi') %}
-    {% set relation = node and load_cached_relation(dbt_anchor.relation_of(node)) %}
-    {% if not relation %}
+    {% set relation = node and dbt_anchor.relation_of(node) %}
+    {% if not (relation and dbt_anchor.existing(relation)) %}
         {% do dbt_anchor.refuse('This target has no dim_kpi yet. Add a KPI to the sheet, generate, and run dbt build.') %}
     {% endif %}
     {% set versions = [] %}

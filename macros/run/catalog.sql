@@ -1,4 +1,4 @@
-{# What the project's models say about themselves, from dbt's graph. #}
+{# What the project's models say about themselves, from dbt's graph, and which of them exist. #}
 
 {% macro models_by_alias() %}
     {% set memory = dbt_anchor.run_memory() %}
@@ -10,6 +10,23 @@
         {% do memory.update({'models': models}) %}
     {% endif %}
     {{ return(memory.models) }}
+{% endmacro %}
+
+
+{# 'table', 'view' or nothing: what the relation is in the database, as of this run's first look and its own models since.
+   dbt's `load_cached_relation` searches the whole schema at each call. #}
+{% macro existing(relation) %}
+    {{ return(dbt_anchor.relations_in_schema(relation).get(relation.identifier)) }}
+{% endmacro %}
+
+
+{% macro relations_in_schema(relation) %}
+    {% set schemas = dbt_anchor.run_memory().schemas %}
+    {% set place = (relation.database, relation.schema) %}
+    {% if place not in schemas %}
+        {% do schemas.setdefault(place, dbt_anchor.seam('relation_types')(relation.without_identifier())) %}
+    {% endif %}
+    {{ return(schemas[place]) }}
 {% endmacro %}
 
 
@@ -31,11 +48,13 @@
 
 {# A core table's `meta`, with its `relation`. `columns` are its id and then what it says of that id. #}
 {% macro core_table(name) %}
+    {% set tables = dbt_anchor.run_memory().tables %}
+    {{ return(tables[name]) if name in tables }}
     {% set node = dbt_anchor.models_by_alias().get(name) %}
     {% if not node or not node.config.meta.columns %}
         {% do dbt_anchor.refuse(name ~ ' is not an anchor, attribute or tie of this project.') %}
     {% endif %}
-    {{ return(dict(node.config.meta, relation=dbt_anchor.relation_of(node))) }}
+    {{ return(tables.setdefault(name, dict(node.config.meta, relation=dbt_anchor.relation_of(node)))) }}
 {% endmacro %}
 
 

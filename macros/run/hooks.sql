@@ -1,6 +1,6 @@
 {# What the models of one run share. dbt gives every node the same `graph` mapping. #}
 {% macro run_memory() %}
-    {{ return(graph.get('dbt_anchor') or graph.setdefault('dbt_anchor', {'loads': {}, 'states': {}, 'revisions': {}})) }}
+    {{ return(graph.get('dbt_anchor') or graph.setdefault('dbt_anchor', {'loads': {}, 'states': {}, 'revisions': {}, 'schemas': {}, 'tables': {}})) }}
 {% endmacro %}
 
 
@@ -18,11 +18,12 @@
         {% if node and node.config.materialized == 'anchor_table' %}
             {% set home = dbt_anchor.relation_of(node) %}
             {% do dbt_anchor.run_memory().update({'home': home}) %}
-            {% if not load_cached_relation(home) %}
+            {% if not dbt_anchor.existing(home) %}
                 {% do adapter.create_schema(home) %}
             {% endif %}
             {% do dbt_anchor.seam('open_session')('UTC', 'the warehouse') %}
             {% do dbt_anchor.seam('prepare_warehouse')(home) %}
+            {% do dbt_anchor.run_memory().update({'engine': dbt_anchor.engine()}) %}
             {% do dbt_anchor.read_states() %}
             {% do dbt_anchor.prepare_log(home, node) %}
             {% do adapter.commit() %}

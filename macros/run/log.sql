@@ -18,7 +18,7 @@
 {# Any model may write to the log, so it is made and described before them all, and its own model is idle. #}
 {% macro prepare_log(relation, node) %}
     {% set state = {'docs': dbt_anchor.docs_fingerprint(node)} %}
-    {% if not load_cached_relation(relation) or dbt_anchor.state_of(relation).docs != state.docs %}
+    {% if not dbt_anchor.existing(relation) or dbt_anchor.state_of(relation).docs != state.docs %}
         {% do dbt_anchor.create_table(relation, dbt_anchor.log_columns(), {'clusters': ['started_at']}) %}
         {% do dbt_anchor.store_descriptions(relation, dbt_anchor.log_columns(), node) %}
         {% do dbt_anchor.commit_load(relation, state) %}

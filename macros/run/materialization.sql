@@ -69,6 +69,7 @@
     {% if has_extras %}
         {% do run_hooks(post_hooks, inside_transaction=false) %}
     {% endif %}
+    {% do dbt_anchor.relations_in_schema(relation).update({relation.identifier: relation.type | string}) %}
     {% do load.update({'plan': none, 'statements': []}) %}
     {% do store_raw_result('main', message=load.message, code='LOAD', rows_affected=load.rows) %}
     {{ return({'relations': [relation]}) }}

@@ -24,6 +24,7 @@
         {% if state.get('format', 1) > 1 %}
             {% do dbt_anchor.refuse(name ~ ' was written by a newer dbt-anchor. Upgrade, and generate the project again.') %}
         {% endif %}
+        {% do memory.update({'has_edits': true} if name.startswith('edited ') else {}) %}
         {% do memory.states.update({name: state}) %}
         {% do memory.revisions.update({name: revision}) %}
     {% endfor %}
@@ -57,7 +58,7 @@
     {% else %}
         {% do memory.states.update({name: fromjson(text)}) %}
         {% do memory.revisions.update({name: revision + 1}) %}
-        {% set rows = counts[-1] if counts else 0 %}
+        {% set rows = (counts | sum if statements[0].startswith('merge') else counts[-1]) if counts else 0 %}
         {% do load.update({'rows': rows, 'message': rows ~ (' row' if rows == 1 else ' rows') if counts else 'defined'}) %}
     {% endif %}
     {{ return(counts) }}

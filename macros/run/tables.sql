@@ -78,7 +78,7 @@
 {# Whether the table is there, as described, and has the state that this run would give it. #}
 {% macro is_current(relation, expected) %}
     {% set state = dbt_anchor.state_of(relation) %}
-    {% if not load_cached_relation(relation) %}
+    {% if not dbt_anchor.existing(relation) %}
         {{ return(false) }}
     {% elif dbt_anchor.is_trial() %}
         {{ return(true) }}

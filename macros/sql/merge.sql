@@ -55,19 +55,18 @@ when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
 
 {# `rows` are mappings that have every one of `columns`. #}
 {% macro values_statement(relation, columns, rows) %}
-    {% set tuples = [] %}
-    {% set literals = {} %}
-    {% for row in rows %}
-        {% set cells = [] %}
-        {% for name, type in columns.items() %}
-            {% if (row[name], type) not in literals %}
-                {% do literals.update({(row[name], type): dbt_anchor.typed_literal(row[name], type)}) %}
-            {% endif %}
-            {% do cells.append(literals[row[name], type]) %}
+    {# A log has thousands of cells, so plain ones are filled into a pattern with no macro call. #}
+    {% set is_plain = modules.re.compile('[\\w .:+-]*').fullmatch %}
+    {% set cells = [] %}
+    {% for name, type in columns.items() %}
+        {% set before, after = dbt_anchor.typed_literal('?', type).split('?') %}
+        {% set null, literals = dbt_anchor.typed_literal(none, type), [] %}
+        {% for value in rows | map(attribute=name) %}
+            {% do literals.append(null if value is none else before ~ value ~ after if is_plain(value | string) else dbt_anchor.typed_literal(value, type)) %}
         {% endfor %}
-        {% do tuples.append('(' ~ cells | join(', ') ~ ')') %}
+        {% do cells.append(literals) %}
     {% endfor %}
-    {{ return(dbt_anchor.insert_statement(relation, columns, 'values\n    ' ~ tuples | join(',\n    '))) }}
+    {{ return(dbt_anchor.insert_statement(relation, columns, 'values\n    (' ~ zip(*cells) | map('join', ', ') | join('),\n    (') ~ ')')) }}
 {% endmacro %}
 
 
