@@ -27,7 +27,11 @@ class Contender:
 
     def __init__(self, folder: Path, server: dict[str, str] | None) -> None:
         self.folder, self.name = folder, folder.name
-        self.server = server and {"host": server["PGHOST"], "port": int(server["PGPORT"]), "user": server["PGUSER"]}
+        self.server: dict[str, Any] | None = server and {
+            "host": server["PGHOST"],
+            "port": int(server["PGPORT"]),
+            "user": server["PGUSER"],
+        }
         output: dict[str, Any] = {"type": "duckdb", "path": str(folder / "warehouse.duckdb")}
         if self.server:
             output = {"type": "postgres", **self.server, "password": "", "dbname": self.name, "schema": "public"}

@@ -108,12 +108,14 @@ def add_command(
     sibling = next((feed for feed in warehouse.feeds if feed.row.source == source.lower() and not feed.ref), None)
     schema = schema or (sibling.schema if sibling else source)
     database = database or (sibling.row.database if sibling else None)
-    drafter = Drafter(warehouse, source.lower(), schema, database)
+    drafter = Drafter(warehouse, project, source.lower(), schema, database)
     catalogue = read_catalogue(Connection(project, **dbt), schema, database)
     drafter.draft(catalogue, list(tables), [part.strip() for part in key.split(",")] if key else [])
     counts = [f"{len(rows)} to {tab}" for tab, rows in drafter.drafts.items() if rows]
     if counts:
-        write_all(with_rows(sheet or project.sheet, drafter.drafts))
+        write_all(
+            {path.resolve(): content for path, content in with_rows(sheet or project.sheet, drafter.drafts).items()}
+        )
     summary = f"Added rows: {', '.join(counts)}. Mark what should be historized, then run `dbt-anchor`."
     click.echo("\n".join([*drafter.notes, summary if counts else "There is nothing to add."]))
 
@@ -144,6 +146,6 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         cli(prog_name="dbt-anchor")
-    except Refusal as refusal:
+    except (Refusal, OSError) as refusal:
         click.echo(refusal, err=True)
         sys.exit(1)

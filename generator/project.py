@@ -35,18 +35,16 @@ class Project:
 
     @property
     def sheet(self) -> str:
-        named = (self.settings.get("vars") or {}).get("sheet")
+        named = self._variable("sheet")
         if named:
-            return str(named) if "://" in str(named) else str(self.root / named)
+            return named if "://" in named else str(self.root / named)
         workbooks = [path for path in (self.root / "sheet.xlsx", self.root / "sheet.ods") if path.exists()]
         return str(workbooks[0] if workbooks and not (self.root / "sheet").exists() else self.root / "sheet")
 
     @property
     def timezone(self) -> str:
-        variables = self.settings.get("vars") or {}
-        scoped = variables.get(self.settings.get("name")) or {}
         try:
-            return zone(scoped.get("timezone") or variables.get("timezone") or "UTC")
+            return zone(self._variable("timezone") or "UTC")
         except ValueError as error:
             raise Refusal(f"dbt_project.yml: {error}") from None
 
@@ -79,9 +77,20 @@ class Project:
     @cached_property
     def described(self) -> dict[str, PurePosixPath]:
         """The models that the user's own YAML files describe."""
-        paths = [path for path in self.hand_written if path.suffix in (".yml", ".yaml")]
-        entries = [(entry, path) for path in paths for entry in self._yaml(path).get("models") or []]
-        return {entry["name"]: path for entry, path in entries if isinstance(entry, dict) and "name" in entry}
+        return {entry["name"]: path for entry, path in self._entries("models")}
+
+    @cached_property
+    def sources(self) -> set[str]:
+        """The source tables that the user's own YAML files declare, as `source.table`."""
+        return {
+            f"{source['name']}.{table.get('name')}"
+            for source, _ in self._entries("sources")
+            for table in source.get("tables") or [{}]
+            if isinstance(table, dict)
+        }
+
+    def declares_source(self, name: str) -> bool:
+        return any(table.startswith(f"{name}.") for table in self.sources)
 
     @property
     def has_overview(self) -> bool:
@@ -112,6 +121,19 @@ class Project:
         declared = re.compile(rf"(snapshot\s+|name:\s*['\"]?){re.escape(name)}\b")
         return name in self.described or name in {path.stem for path in others} or any(map(declared.search, texts))
 
+    def _entries(self, section: str) -> list[tuple[dict[str, Any], PurePosixPath]]:
+        paths = [
+            path for path, text in self.hand_written.items() if path.suffix in (".yml", ".yaml") and section in text
+        ]
+        entries = [(entry, path) for path in paths for entry in self._yaml(path).get(section) or []]
+        return [(entry, path) for entry, path in entries if isinstance(entry, dict) and "name" in entry]
+
+    def _variable(self, name: str) -> str | None:
+        variables = self.settings.get("vars") or {}
+        scopes = [variables.get(self.settings.get("name")), variables] if isinstance(variables, dict) else []
+        values = [scope.get(name) for scope in scopes if isinstance(scope, dict)]
+        return next((value for value in values if isinstance(value, str)), None)
+
     @cached_property
     def _texts(self) -> dict[PurePosixPath, str]:
         paths = [path for folder in [*self.model_paths, DAGS, ASSETS, VENDORED] for path in self._walk(folder)]
@@ -136,6 +158,6 @@ class Project:
             return {}
         try:
             content = yaml.load(self._read(path), yaml.CSafeLoader)
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, ValueError) as error:
             raise Refusal(f"{path} is not valid YAML: {error}") from None
         return content if isinstance(content, dict) else {}

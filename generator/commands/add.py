@@ -10,6 +10,7 @@ from generator.faults import Refusal, unknown
 from generator.model.core import OWN_COLUMNS, SYSTEM_COLUMNS
 from generator.model.names import digest, slug
 from generator.model.warehouse import Warehouse
+from generator.project import Project
 from generator.sheet.sql import LITERALS
 from generator.sheet.writing import Drafts
 
@@ -26,20 +27,27 @@ class Entity:
 
 
 class Drafter:
-    def __init__(self, warehouse: Warehouse, source: str, schema: str, database: str | None) -> None:
+    def __init__(self, warehouse: Warehouse, project: Project, source: str, schema: str, database: str | None) -> None:
         self.source, self.schema, self.database = source, schema, database or ""
         self.drafts: Drafts = {"sources": [], "anchors": [], "attributes": [], "ties": []}
         self.notes: list[str] = []
         self.anchor_names = {anchor.name for anchor in warehouse.anchors}
         self.feed_names = {slug(feed.name) for feed in warehouse.feeds}
+        # The names from which the generator would make those of the project's own models.
+        for model in [*project.node_files, *(mart.name for mart in warehouse.marts)]:
+            self.feed_names.add(model.removeprefix(f"stg_{slug(source)}__") if model.startswith("stg_") else "")
+            self.anchor_names.update(re.findall(r"^(\w+)_(?:now|history)$", model))
+        self.tables: set[str] = set()
         self.tie_names = {(tie.first.name, tie.role) for anchor in warehouse.anchors for tie in anchor.ties}
-        self.known = {(feed.schema.lower(), feed.row.table) for feed in warehouse.feeds}
+        self.known = {
+            (feed.schema.lower(), feed.row.table) for feed in warehouse.feeds if feed.row.database == self.database
+        }
         self.entities = {
             (anchor.feed.schema.lower(), anchor.feed.row.table): Entity(
                 anchor.name, [part.only_column or part.written for part in anchor.feed.row.key]
             )
             for anchor in reversed(warehouse.anchors)
-            if anchor.feed
+            if anchor.feed and anchor.feed.row.database == self.database
         }
 
     def draft(self, catalogue: dict[str, SourceTable], names: list[str], key: list[str]) -> None:
@@ -48,9 +56,7 @@ class Drafter:
             raise Refusal(
                 f'The schema "{self.schema}" has no tables that this profile can see. Check --schema and --target.'
             )
-        chosen = [catalogue[_match(name, catalogue, "table")] for name in dict.fromkeys(names)] or list(
-            catalogue.values()
-        )
+        chosen = [catalogue[name] for name in dict.fromkeys(_match(n, catalogue, "table") for n in names) or catalogue]
         tables = []
         for table in chosen:
             table.key = [_match(part, table.columns, "column") for part in key] or table.key
@@ -122,7 +128,7 @@ class Drafter:
         for foreign in table.foreign_keys:
             if parent := self._parent(foreign):
                 role = self._role(entity, parent[0], parent[1], "", taken)
-                taken.add(f"{role}_id")
+                taken |= {f"{role}_id", f"{role}_bk"}
                 used.update(foreign.columns)
                 comment = table.columns[foreign.columns[-1]].comment
                 self._add_tie(
@@ -133,7 +139,10 @@ class Drafter:
                 )
         for column in (column for column in table.columns.values() if column.name not in used):
             name = _unused(identifier(column.name), taken, "source")
+            while f"{entity.name}_{name}" in self.tables:  # as user.role_name and user_role.name would be
+                name = _unused(f"source_{name}", taken, "source")
             taken.add(name)
+            self.tables.add(f"{entity.name}_{name}")
             self.drafts["attributes"].append({
                 "anchor": entity.name, "name": name, "type": column.type,
                 "value": _sql([column.name]) * (name != column.name), "description": column.comment,
@@ -190,7 +199,7 @@ def _sql(columns: list[str]) -> str:
     def one(name: str) -> str:
         if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in LITERALS:
             return name
-        if set(name) & set("[]"):
+        if set(name) & set("[]{}"):
             return (
                 "{{ dbt_anchor.quoted('"
                 + name.replace("\\", "\\\\").replace("'", "\\'").replace("}", "\\x7d")

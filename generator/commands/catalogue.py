@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from generator.commands.warehouse_query import Connection
+from generator.sheet.rows import FORMULA_ERROR
 from generator.sheet.types import KEY_TYPES, parse_type
 
 OTHER_SPELLINGS = {
@@ -52,12 +53,17 @@ class SourceTable:
     foreign_keys: list[ForeignKey] = field(default_factory=list)
 
 
+def _description(comment: str | None) -> str:
+    """The sheet would take a comment such as #N/A for a formula's error."""
+    return "" if not comment or FORMULA_ERROR.match(comment.strip()) else comment
+
+
 def read_catalogue(connection: Connection, schema: str, database: str | None) -> dict[str, SourceTable]:
     answer = connection.ask("print_catalogue", schema=schema, database=database)
     tables: dict[str, SourceTable] = {}
     for name, table_comment, is_view, column, given_type, comment in answer["columns"]:
-        table = tables.setdefault(name, SourceTable(name, table_comment or "", bool(is_view)))
-        table.columns[column] = SourceColumn(column, given_type, comment or "")
+        table = tables.setdefault(name, SourceTable(name, _description(table_comment), bool(is_view)))
+        table.columns[column] = SourceColumn(column, given_type, _description(comment))
     for name, columns, parent_schema, parent, referenced in (row for row in answer["keys"] if row[0] in tables):
         if parent:
             tables[name].foreign_keys.append(ForeignKey(columns, parent_schema, parent, referenced))

@@ -65,6 +65,7 @@ class ModelText:
             f"{{{{ dbt_anchor.quoted({string(rename(piece.text))}) }}}}" if piece.kind == "column" else piece.text
             for piece in cell.pieces
         )
+        body = body.replace("{{{ dbt_anchor.", "{ {{ dbt_anchor.")
         self.preamble.append(f"{{% set {name}_sql %}}{body}{' ' * body.endswith('{')}{{% endset %}}")
         return Code(f"{name}_sql")
 

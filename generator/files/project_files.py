@@ -12,6 +12,7 @@ from generator.files.marts import gate_node, mart_node
 from generator.files.nodes import Node, schema_file
 from generator.files.overview import overview
 from generator.files.staging import folder_of, staging_nodes
+from generator.model.references import check_sources
 from generator.model.warehouse import Warehouse
 from generator.project import ASSETS, KPI_LOCK, VENDORED, Project, stamp
 
@@ -20,7 +21,9 @@ COMMENTS = {".sql": "{{# {} #}}", ".md": "<!-- {} -->", ".svg": "<!-- {} -->"}
 
 
 def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Files:
-    nodes, sources = staging_nodes(warehouse.feeds)
+    nodes, sources = staging_nodes(warehouse.feeds, project)
+    declared = {f"{source.name}.{table.name}" for source in sources for table in source.tables.values()}
+    check_sources(warehouse.sheet, declared, project, faults)
     nodes += bookkeeping_nodes()
     nodes += [node for anchor in warehouse.anchors for node in anchor_nodes(anchor)]
     nodes += [*map(mart_node, warehouse.marts), *(gate_node(*gate) for gate in warehouse.gates.items())]

@@ -8,6 +8,7 @@ from generator.files.markup import Code, ModelText, call, ref, string, yaml_text
 from generator.files.nodes import Column, Node
 from generator.model.entities import Feed
 from generator.model.names import digest, short, slug
+from generator.project import Project
 
 JOURNAL_COLUMNS = {
     "_id": "The UUIDv5 of the key.",
@@ -39,11 +40,11 @@ class Source:
         return yaml_text({"version": 2, "sources": [source | {"schema": self.feed.schema, "tables": tables}]})
 
 
-def staging_nodes(feeds: list[Feed]) -> tuple[list[Node], list[Source]]:
+def staging_nodes(feeds: list[Feed], project: Project) -> tuple[list[Node], list[Source]]:
     sources: dict[tuple[str, str, str], Source] = {}
     nodes = []
     for feed in feeds:
-        table = ref(feed.ref) if feed.ref else _declare(feed, sources)
+        table = ref(feed.ref) if feed.ref else _declare(feed, sources, project)
         nodes.append(_staging(feed, table))
         if feed.key_types:
             nodes.append(_journal(feed))
@@ -54,11 +55,12 @@ def folder_of(feed: Feed) -> PurePosixPath:
     return PurePosixPath("staging", slug(feed.row.source))
 
 
-def _declare(feed: Feed, sources: dict[tuple[str, str, str], Source]) -> Code:
+def _declare(feed: Feed, sources: dict[tuple[str, str, str], Source], project: Project) -> Code:
     row = feed.row
     place = (row.source, row.database, feed.schema)
     if place not in sources:
-        name = _unused(slug(row.source), {source.name for source in sources.values()}, str(place))
+        name = slug(row.source) + "_feeds" * project.declares_source(slug(row.source))
+        name = _unused(name, {source.name for source in sources.values()}, str(place))
         sources[place] = Source(name, feed)
     source = sources[place]
     if row.table not in source.tables:

@@ -54,6 +54,11 @@ def build_dags(feeds: list[Feed], marts: list[Mart], kpis: list[Kpi], faults: Fa
 
     for dag in dags.values():
         _check_agreement(dag, faults)
+        for kpi in dag.kpis:
+            for other in (dags[name].kpis[0].row for name in kpi.row.sensors if name in dags and dags[name].kpis):
+                if other.airflow_environment not in ("", kpi.row.airflow_environment):
+                    problem = f"{other.metric_name_en} runs only in {other.airflow_environment}"
+                    faults.add(kpi.row.at.cell("sensors"), f"{problem}. Give this KPI the same airflow_environment.")
     if cycle := find_cycle({dag.id: set(dag.sensors) for dag in dags.values()}):
         for kpi in (kpi for kpi in kpis if kpi.dag_id in cycle and set(kpi.row.sensors) & set(cycle)):
             faults.add(

@@ -46,6 +46,7 @@ class KpiIds:
 
 def build_kpis(rows: list[KpiRow], lock: KpiIds, models: Namespace, faults: Faults) -> tuple[list[Kpi], KpiIds]:
     highest = max([lock.highest, *lock.by_name.values(), *(row.kpi_id or 0 for row in rows)])
+    names = [slug(row.metric_name_en) for row in rows]
     kpis: dict[int, Kpi] = {}
     for row in rows:
         number = lock.by_name.get(slug(row.metric_name_en)) if row.kpi_id is None else row.kpi_id
@@ -54,6 +55,9 @@ def build_kpis(rows: list[KpiRow], lock: KpiIds, models: Namespace, faults: Faul
         kpi = Kpi(row, number)
         if not models.take(kpi.model, row.at.cell("metric_name_en")):
             continue
+        owner = next((name for name in names if lock.by_name.get(name) == number), None)
+        if owner not in (None, slug(row.metric_name_en)):
+            faults.add(row.at.cell("kpi_id"), f"the id {number} and its values belong to {owner}. Clear this cell.")
         if number in kpis:
             other = kpis[number].row.metric_name_en
             faults.add(row.at.cell("kpi_id"), f"{other} has the id {number} too. Give one of them {highest + 1}.")

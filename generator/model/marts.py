@@ -1,5 +1,6 @@
 """Checks the tabs marts and mappings."""
 
+import re
 from dataclasses import dataclass, field
 
 from generator.faults import Faults, unknown
@@ -56,20 +57,17 @@ class Mart:
 
 def build_marts(sheet: Sheet, core: Core, project: Project, faults: Faults) -> list[Mart]:
     marts: dict[str, Mart] = {}
-    taken = {
-        f"marts.{anchor.perspective(kind)}": "a perspective"
-        for anchor in core.anchors.values()
-        for kind in ("now", "history")
-    }
-    locations = Namespace(faults, taken)
+    locations = Namespace(faults, _occupied(core, project))
     for row in sheet.marts:
         mart = Mart(row, core.anchor_in(row, "anchor") if row.anchor else None)
         _check_cells(mart, project, faults)
         if row.name in marts:
             faults.add(row.at.cell("name"), f"this mart is also in {marts[row.name].row.at.cell('name')}. Remove one.")
         elif not mart.is_hand_written and core.models.take(mart.name, row.at.cell("name")):
-            location = ".".join(filter(None, [row.database, mart.schema, mart.table])).lower()
-            locations.take(location, row.at.cell("alias" if row.alias else "name"))
+            location, place = f"{mart.schema}.{mart.table}".lower(), row.at.cell("alias" if row.alias else "name")
+            # The database that is named may be the target's own.
+            is_foreign = row.database and locations.owners.get(location, "marts!").startswith("marts!")
+            locations.take(f"{row.database.lower()}.{location}" if is_foreign else location, place)
         marts.setdefault(row.name, mart)
         if row.where:
             _add_paths(mart, row.where, row.at.cell("where"), faults)
@@ -91,6 +89,15 @@ def build_marts(sheet: Sheet, core: Core, project: Project, faults: Faults) -> l
     return list(marts.values())
 
 
+def _occupied(core: Core, project: Project) -> dict[str, str]:
+    """The tables and views that a mart must not replace, as `schema.name`."""
+    names = {*core.models.owners, *project.models}
+    taken = {f"{schema}.{name}".lower(): "a model" for schema in ("staging", "intermediate", "marts") for name in names}
+    for feed in (feed for feed in core.feeds.values() if not feed.ref):
+        taken[f"{feed.schema}.{feed.row.table}".lower()] = f"the source table of {feed.row.at.cell('table')}"
+    return taken
+
+
 def _check_cells(mart: Mart, project: Project, faults: Faults) -> None:
     row, parts = mart.row, mart.source_parts
     is_own_source = [part.lower() for part in parts[-2:]] == [mart.schema.lower(), mart.table.lower()] and (
@@ -109,6 +116,8 @@ def _check_cells(mart: Mart, project: Project, faults: Faults) -> None:
         ("source", is_own_source, "the mart would replace its own source. Give it another schema or alias."),
         ("alias", len(row.alias.encode()) > LONGEST, f"a table's name has at most {LONGEST} bytes."),
     ]
+    is_ours = mart.schema.lower() == "intermediate" and re.match(r"_|kpi_\d|jrn_|reset_", mart.table.lower())
+    problems.append(("alias", is_ours, "dbt-anchor keeps such names in the intermediate schema. Choose another."))
     for column, value in (("schema", row.schema_name), ("database", row.database), ("alias", row.alias)):
         problems.append((column, value and mart.is_hand_written, "a hand-written model sets this in its own config."))
         problems.append((column, set(value) & set("\"`'\\{}/"), "this can't hold quotes, braces or slashes."))

@@ -10,7 +10,9 @@ from generator.model.marts import Mart
 Graph = dict[str, set[str]]
 
 
-def order_marts(marts: list[Mart], refs: Graph, perspectives: list[str], faults: Faults) -> dict[str, list[str]]:
+def order_marts(
+    marts: list[Mart], refs: Graph, places: dict[str, str], perspectives: list[str], faults: Faults
+) -> dict[str, list[str]]:
     """Sets each mart's `after`. Returns the gates: models that only wait, so that n marts need n links, not n²."""
     gates: dict[str, list[str]] = {}
     levels = sorted({mart.row.launch_order for mart in marts if mart.row.launch_order is not None})
@@ -30,17 +32,23 @@ def order_marts(marts: list[Mart], refs: Graph, perspectives: list[str], faults:
     last = [mart for mart in marts if mart.source_parts and mart.row.launch_order is None]
     if last:
         readers = _descendants(graph, {mart.name for mart in last})
-        gates["_after_other_marts"] = [mart.name for mart in marts if mart.name not in readers] + perspectives
+        gates["_after_other_marts"] = [
+            name for name in [*(m.name for m in marts), *perspectives] if name not in readers
+        ]
         graph["_after_other_marts"] = set(gates["_after_other_marts"])
         for mart, previous in zip(last, ["_after_other_marts", *(mart.name for mart in last)], strict=False):
             mart.after.append(previous)
             graph[mart.name].add(previous)
 
     if cycle := find_cycle(graph):
-        for mart in (mart for mart in marts if mart.name in cycle):
-            place = mart.row.at.cell("name" if mart.row.launch_order is None else "launch_order")
-            names = " → ".join(name for name in cycle if name not in gates)
-            faults.add(place, f"these wait for each other: {names}. Order a mart after those that it reads.")
+        names = " → ".join(name for name in cycle if name not in gates)
+        places = places | {
+            mart.name: mart.row.at.cell("launch_order")
+            for mart in marts
+            if mart.after or mart.row.launch_order is not None
+        }
+        for name in (name for name in cycle if name in places):
+            faults.add(places[name], f"these wait for each other: {names}. Change a launch_order, or remove a ref.")
     return gates
 
 

@@ -47,11 +47,17 @@ def read_grids(location: str) -> dict[str, Grid | None]:
 
 def tab_of(title: str) -> str:
     """Google Sheets exports `Warehouse - anchors.csv`, and a browser adds ` (1)` to a second download."""
-    return heading(re.sub(r" \(\d+\)$", "", title.rpartition(" - ")[2].removesuffix(".csv").removesuffix(".CSV")))
+    file_name = re.fullmatch(r"(?:.* - )?(.*?)(?: \(\d+\))?\.csv", title, re.IGNORECASE)
+    return heading(file_name[1] if file_name else title)
 
 
 def _read_folder(folder: Path) -> dict[str, Grid | None]:
     paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".csv" and path.name[0] not in ".~"]
+    tabs = {tab_of(path.name) for path in paths}
+    for path in folder.glob("*.*"):
+        tab = tab_of(f"{path.name.partition('.')[0]}.csv")
+        if tab in TABS and tab not in tabs:
+            raise Refusal(f"{path}: a tab in a folder must be a CSV file. Save it as {tab}.csv, or remove it.")
     return {path.name: _read_csv(path) if tab_of(path.name) in TABS else None for path in paths}
 
 
@@ -98,11 +104,18 @@ def _read_xlsx(path: Path) -> dict[str, Grid | None]:
             results = results or openpyxl.load_workbook(path, data_only=True)
             result = results[tab.title].cell(*at)
             found[at] = UNCALCULATED if result.value is None and result.data_type == "n" else result.value
-        for merged in tab.merged_cells.ranges:
-            for row in range(merged.min_row + 1, min(merged.max_row, cells.MOST_ROWS) + 1):
-                found[row, merged.min_col] = found.get((merged.min_row, merged.min_col))
-        grids[tab.title] = Grid(tab.title, _dense(found, f"{path}, tab {tab.title}"), path)
+        merges = [(area.min_row - 1, area.max_row - 1, area.min_col - 1) for area in tab.merged_cells.ranges]
+        grids[tab.title] = Grid(tab.title, _filled_down(_dense(found, f"{path}, tab {tab.title}"), merges), path)
     return grids
+
+
+def _filled_down(rows: list[list[Cell]], merges: list[tuple[int, int, int]]) -> list[list[Cell]]:
+    """A cell merged from a first row to a last, in a column, counts for each of those rows."""
+    for first, last, column in merges:
+        for row in rows[first + 1 : last + 1] if first < len(rows) and column < len(rows[first]) else []:
+            row += [None] * (column + 1 - len(row))
+            row[column] = rows[first][column]
+    return rows
 
 
 def _dense(found: dict[tuple[int, int], Cell], place: str) -> list[list[Cell]]:
@@ -119,16 +132,40 @@ def _read_ods(path: Path) -> dict[str, Grid | None]:
     from python_calamine import CalamineWorkbook
 
     with zipfile.ZipFile(path) as archive:
-        # The library gives such a cell as a blank one.
-        if error := re.search(r'value-type="error"[^>]*>\s*<text:p>([^<]*)', archive.read("content.xml").decode()):
-            raise Refusal(f"{path}: a cell shows the formula error {error[1]}. Mend the formula, or type its value.")
+        content = archive.read("content.xml").decode()
     book = CalamineWorkbook.from_path(path)
     grids: dict[str, Grid | None] = dict.fromkeys(book.sheet_names)
     for title in (title for title in book.sheet_names if tab_of(title) in TABS):
         tab = book.get_sheet_by_name(title)
         refuse_past(cells.MOST_ROWS, tab.total_height, f"{path}, tab {title}", "rows")
-        grids[title] = Grid(title, [list(row) for row in tab.to_python(skip_empty_area=False)], path)
+        rows: list[list[Cell]] = [list(row) for row in tab.to_python(skip_empty_area=False)]
+        grids[title] = Grid(title, _filled_down(rows, _ods_merges(content, title)), path)
     return grids
+
+
+def _ods_merges(content: str, title: str) -> list[tuple[int, int, int]]:
+    """The library reports no merges, and gives a formula's error as a blank cell."""
+
+    def count(tag: str, what: str) -> int:
+        found = re.search(rf'number-{what}="(\d+)"', tag)
+        return int(found[1]) if found else 1
+
+    table = next(
+        part for part in content.split("<table:table ")[1:] if f'table:name="{title}"' in part.partition(">")[0]
+    )
+    merges, row = [], 0
+    for row_text in re.split(r"<table:table-row\b", table)[1:]:
+        column = 0
+        for tag, shown in re.findall(r"<table:(?:covered-)?table-cell\b([^>]*)>(?:\s*<text:p>([^<]*))?", row_text):
+            if 'value-type="error"' in tag:
+                place = f"{tab_of(title)}!{cells.letter(column)}{row + 1}"
+                raise Refusal(
+                    f"{place}: this cell shows the formula error {shown}. Mend the formula, or type its value."
+                )
+            merges.append((row, row + count(tag, "rows-spanned") - 1, column))
+            column += count(tag, "columns-repeated")
+        row += count(row_text.partition(">")[0], "rows-repeated")
+    return merges
 
 
 def _read_google(key: str) -> dict[str, Grid | None]:
@@ -145,7 +182,8 @@ def _read_google(key: str) -> dict[str, Grid | None]:
         client = gspread.service_account(key_file, scopes=["https://www.googleapis.com/auth/spreadsheets.readonly"])
         client.set_timeout(60)
         book = client.open_by_key(key)
-        grids: dict[str, Grid | None] = {tab.title: None for tab in book.worksheets()}
+        merges = {tab["properties"]["title"]: tab.get("merges", []) for tab in book.fetch_sheet_metadata()["sheets"]}
+        grids: dict[str, Grid | None] = dict.fromkeys(merges)
         titles = [title for title in grids if tab_of(title) in TABS]
         ranges = [gspread.utils.absolute_range_name(title) for title in titles]
         shown = book.values_batch_get(ranges)["valueRanges"] if titles else []
@@ -158,8 +196,9 @@ def _read_google(key: str) -> dict[str, Grid | None]:
             "and that the sheet is shared with the service account."
         ) from error
     for title, texts, values in zip(titles, shown, stored, strict=True):
+        areas = [(m.get("startRowIndex", 0), m["endRowIndex"] - 1, m.get("startColumnIndex", 0)) for m in merges[title]]
         pairs = zip(texts.get("values", []), values.get("values", []), strict=False)
-        grids[title] = Grid(title, [list(map(_google_cell, *pair)) for pair in pairs])
+        grids[title] = Grid(title, _filled_down([list(map(_google_cell, *pair)) for pair in pairs], areas))
         refuse_past(cells.MOST_ROWS, len(texts.get("values", [])), title, "rows")
     return grids
 

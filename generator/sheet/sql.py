@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import jinja2
 
-JINJA = r"\{\{.*?\}\}|\{%.*?%\}|\{\#.*?\#\}"
+JINJA = r"\{%-?\s*raw\s*-?%\}.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}|\{\#.*?\#\}"
 LITERALS = {"true", "false", "null", "current_date"}
 
 
@@ -91,7 +91,7 @@ def split_list(cell: str) -> Iterator[str]:
 
 def split_order(item: str) -> tuple[Sql, str]:
     """An `order by` item and its direction. Nulls lose unless it says otherwise, on every engine."""
-    found = ORDER.fullmatch(" ".join(item.splitlines()).strip() if "--" not in item else item.strip())
+    found = ORDER.fullmatch("".join(" " if token.lastgroup == "comment" else token[0] for token in _lex(item)).strip())
     assert found
     return Sql.parse(found[1]), f"{found[2] or 'asc'} nulls {found[3] or 'last'}".lower()
 

@@ -118,6 +118,8 @@ def days(most: int, named: Callable[[str], int | None]) -> Callable[[Cell], tupl
         for item in re.split(r"[\s,;]+", re.sub(r"\s*[-\u2013\u2014]\s*", "-", ",".join(items(text)))):
             start, _, end = item.partition("-")
             first, last = one(start), one(end or start)
+            if last < first and most != len(WEEK_DAYS):
+                raise ValueError(f'"{item}" runs backwards, or is a date. Put the earlier day first.')
             chosen.update((first + step - 1) % most + 1 for step in range((last - first) % most + 1))
         return tuple(sorted(chosen))
 
@@ -136,7 +138,11 @@ def cron(cell: Cell) -> str:
     presets = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
     text = (presets | {"@yearly": "0 0 1 1 *"}).get(text, text)
     try:
-        if len(text.split()) == 5 and croniter(text, dt.datetime(2000, 1, 1)).get_next():
+        if (
+            len(text.split()) == 5
+            and not re.search(r"\b[rh]\b", text)
+            and croniter(text, dt.datetime(2000, 1, 1)).get_next()
+        ):
             return text
     except ValueError:
         pass

@@ -35,6 +35,9 @@
         {{ return(none) }}
     {% endif %}
 
+    {% if before.key and (before.key != plan.layout.key or plan.owners and not plan.value) %}
+        {% do dbt_anchor.refuse_if_tie_moved(relation, before, work.readings[0]) %}
+    {% endif %}
     {% set is_whole = work.is_stale or flags.FULL_REFRESH %}
     {% set was_reset = work.readings | selectattr('was_reset') | list %}
     {% set layout = dict(plan.layout, keeps_rows=plan.layout.keeps_rows and not was_reset) %}
@@ -48,15 +51,19 @@
         {% do dbt_anchor.seam('release_foreign_keys')(relation) %}
         {% do state.update({'born': dbt_anchor.new_token()}) %}
     {% endif %}
-    {% do dbt_anchor.retype(relation, before.types or {}, layout, work.readings) %}
+    {% if before.types and (before.types != layout.columns or before.key != layout.key) %}
+        {% do dbt_anchor.reshape_core_table(relation, before, layout, work.readings) %}
+    {% endif %}
 
     {% set statements = [] %}
     {% if work.readings and (is_whole or work.due) %}
         {% set is_first = is_new and work.readings | length == 1 and work.readings[0].has_one_row_a_key %}
         {% set mode = 'first' if is_first else 'all' if is_whole else 'touched' if work.due | selectattr('is_late') | list else 'appended' %}
         {% set steps = dbt_anchor[plan.steps](plan, work.readings, mode) %}
+        {# Steps with no `existing` of their own can change any row, which the unread batches won't tell a mart. #}
         {% if 'existing' not in steps | map('first') and not is_new %}
             {% do steps.append(('existing', 'select * from ' ~ relation)) %}
+            {% do state.update({'generation': dbt_anchor.new_token()}) %}
         {% endif %}
         {% do statements.append(dbt_anchor.insert_statement(relation, layout.columns, dbt_anchor.wanted_query(steps, layout.columns))
             if is_new else dbt_anchor.merge_statement(relation, steps, layout)) %}
@@ -101,15 +108,31 @@
 {% endmacro %}
 
 
-{# The journal has already taken the new types, so a narrower one means that it was reset. #}
-{% macro retype(relation, before, layout, readings) %}
-    {% for name, type in layout.columns.items() if before.get(name, type) != type %}
-        {% if dbt_anchor.is_wider(type, before[name]) %}
-            {% do dbt_anchor.widen_column(relation, name, before[name], type, readings[0].zone, layout) %}
-        {% else %}
-            {% do dbt_anchor.seam('reshape_table')(relation, layout.columns, layout) %}
+{# A many-to-many tie has no column in a journal, so no journal can notice that it has moved. #}
+{% macro refuse_if_tie_moved(relation, before, reading) %}
+    {% for name in before.get('reads', {}) if name.split(':')[0] != dbt_anchor.state_name(reading.journal) %}
+        {% set former = dbt_anchor.run_memory().states.get(name.split(':')[0], {}).name or name.split(':')[0] %}
+        {% if not (dbt_anchor.is_named_in('reset', reading.feed) or dbt_anchor.is_named_in('reset', former)) %}
+            {% do dbt_anchor.refuse(dbt_anchor.moved_message(relation.identifier, reading.feed, former)) %}
         {% endif %}
     {% endfor %}
+{% endmacro %}
+
+
+{# Wider types keep the rows. Anything else follows a reset or a new role, and is filled again from the journal. #}
+{% macro reshape_core_table(relation, before, layout, readings) %}
+    {% set widened = [] %}
+    {% for name, type in layout.columns.items() if before.types.get(name) != type %}
+        {% do widened.append(name if name in before.types and dbt_anchor.is_wider(type, before.types[name]) else none) %}
+    {% endfor %}
+    {% if none in widened or before.key != layout.key %}
+        {% do dbt_anchor.commit_load(relation, {}) %}
+        {% do dbt_anchor.seam('reshape_table')(relation, layout.columns, layout) %}
+    {% else %}
+        {% for name in widened %}
+            {% do dbt_anchor.widen_column(relation, name, before.types[name], layout.columns[name], readings[0].zone, layout) %}
+        {% endfor %}
+    {% endif %}
 {% endmacro %}
 
 

@@ -20,6 +20,13 @@
 {% endmacro %}
 
 
+{# A table that has read to `mark` has as good as read the batches after it that didn't change its aspect. #}
+{% macro read_in_effect(journal_state, aspect, mark) %}
+    {% set previous_change, last_change = journal_state.changed.get(aspect, [0, 0]) %}
+    {{ return(journal_state.batch if mark >= last_change else last_change - 1 if mark >= previous_change else mark) }}
+{% endmacro %}
+
+
 {# The input with the batches to read, `after` one and `upto` another, or with what it `waits_for`. #}
 {% macro reading(input, state) %}
     {% set journal = dbt_anchor.state_of(input.journal) %}
@@ -34,22 +41,21 @@
         {% if not read or read.lineage != dbt_anchor.lineage(journal, aspect) %}
             {{ return(dict(input, waits_for=anchor.identifier)) }}
         {% endif %}
-        {% do limits.extend([read.mark] if read.mark < journal.changed.get(aspect, [0, 0])[1] else []) %}
+        {% do limits.append(dbt_anchor.read_in_effect(journal, aspect, read.mark)) %}
     {% endfor %}
 
     {% set name = dbt_anchor.input_name(input.journal, input.ids) %}
     {% set lineage = dbt_anchor.lineage(journal, input.aspect) %}
     {% set read = state.get('reads', {}).get(name, {}) %}
     {% set mark = read.mark if read.lineage == lineage else 0 %}
-    {% set previous_change, last_change = journal.changed.get(input.aspect, [0, 0]) %}
-    {% set after = [mark, last_change - 1] | max if mark >= previous_change else mark %}
-    {% set upto = limits | min %}
+    {% set after = dbt_anchor.read_in_effect(journal, input.aspect, mark) %}
+    {% set upto = [limits | min, mark] | max %}
     {{ return(dict(input,
         name=name, lineage=lineage, after=after, upto=upto, feed=journal.name, zone=journal.identity.timezone,
         loaded_at=journal.loaded_at,
         is_new=read.lineage != lineage,
         was_reset=read and not read.lineage.startswith(journal.born),
-        is_due=last_change > mark and upto > after,
+        is_due=upto > after,
         is_late=journal.late > after,
         has_one_row_a_key=journal.rule == 'A' and upto <= 1,
     )) }}

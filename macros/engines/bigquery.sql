@@ -74,8 +74,8 @@
 
 {% macro bigquery__columns_of(query) %}
     {% set columns = {} %}
-    {% for field in adapter.get_column_schema_from_query('select * from (\n' ~ query ~ '\n) where false limit 0') %}
-        {% do columns.update({field.name: field.data_type | upper}) %}
+    {% for field in adapter.get_columns_in_select_sql('select * from (\n' ~ query ~ '\n) where false limit 0') %}
+        {% do columns.update({field.name: field.data_type}) %}
     {% endfor %}
     {{ return(columns) }}
 {% endmacro %}

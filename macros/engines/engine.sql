@@ -145,10 +145,8 @@
 
 {# Gives a table other columns. Its rows may go. #}
 {% macro default__reshape_table(relation, columns, layout) %}
-    {% if dbt_anchor.existing(relation) == 'view' %}
-        {% do dbt_anchor.run_sql('drop view ' ~ relation) %}
-    {% endif %}
-    {% do dbt_anchor.create_table(relation, columns, layout, verb='create or replace table') %}
+    {% do dbt_anchor.run_sql('drop ' ~ ('view ' if dbt_anchor.existing(relation) == 'view' else 'table ') ~ relation) %}
+    {% do dbt_anchor.create_table(relation, columns, layout) %}
     {% do dbt_anchor.seam('add_keys')(relation, layout, true) %}
 {% endmacro %}
 

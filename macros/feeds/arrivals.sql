@@ -78,11 +78,18 @@ from {{ table }}
         {%- endfor %}
         {{ 'coalesce(_is_end, false)' if '_is_end' in feed.types else 'false' }} as _is_end,
         false as _is_missing
-    from {{ staging }}
+    from {{ staging }} as staged
     {%- if dbt_anchor.is_trial() %}
     where false
     {%- elif mark is not none %}
-    where _increment >= {{ dbt_anchor.increment_bound(feed, mark) }} or _increment is null
+    where (_increment >= {{ dbt_anchor.increment_bound(feed, mark) }} or _increment is null)
+        {%- if feed.choose %}
+        {#- A row with no increment must not come back alone once its rivals are behind the mark. #}
+        and (_increment is not null or not exists (
+            select 1 from {{ staging }} as rival
+            where {{ dbt_anchor.same_columns(dbt_anchor.slot_columns(feed), 'rival', 'staged') }} and rival._increment is not null
+        ))
+        {%- endif %}
     {%- endif %}
 {%- endmacro %}
 

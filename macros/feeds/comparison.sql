@@ -9,8 +9,8 @@
 {%- set retired = journal.state.types | reject('in', feed.types) | list -%}
 {%- set engine = dbt_anchor.engine() -%}
 {%- set is_end = 'coalesce(arrived._is_end, ' ~ (feed.rule == 'A') | lower ~ ')' -%}
-{%- set reshapes = 'known._is_end <> ' ~ is_end ~ (' or known._is_withdrawn or arrived._is_missing is null' if feed.rule == 'B' else '')
-    ~ (' or known._valid_to is distinct from arrived._valid_to' if '_valid_to' in feed.types else '') -%}
+{%- set reshapes = 'known._is_end <> ' ~ is_end ~ (' or arrived._is_missing is null or known._valid_to is '
+    ~ ('distinct from arrived._valid_to' if '_valid_to' in feed.types else 'not null') if feed.rule == 'B' else '') -%}
 {%- set if_differs = 'case when _differs then {} end' if can_have_rivals else '{}' -%}
 {%- set passed = (feed.types | list + ['_valid_from']) | unique | reject('in', slot + feed.value_columns + ['_is_end']) | list -%}
 with pairs as (

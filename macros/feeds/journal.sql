@@ -34,6 +34,8 @@
     {% endif %}
     {% if change.renamed or change.filled or change.widened or change.added %}
         {% do dbt_anchor.alter_journal(relation, feed, change) %}
+        {# Where that can't be rolled back, the state must say so even if the load then fails. #}
+        {{ return(none) if dbt_anchor.commit_load(relation, change.state) is none }}
     {% endif %}
 
     {% set state = change.state %}

@@ -49,6 +49,7 @@
         {% else %}
             {% do change.renamed.update({name: old}) %}
             {% do state.types.update({name: state.types.pop(old)}) %}
+            {% do state.epochs.pop(old, none) %}
         {% endif %}
         {% do state.epochs.update({name: old ~ ' ' ~ state.batch}) %}
         {% do state.changed.update({name: [state.batch, state.batch]}) %}
@@ -58,6 +59,9 @@
         {% set old, new = state.types.get(name), feed.types[name] %}
         {% if name in feed.value_columns and name not in state.get('mapped', []) and not is_reset %}
             {% do dbt_anchor.refuse_if_moved(relation, feed, name) %}
+            {# No batch was noted for a column while it was out of the sheet, so its readers start again. #}
+            {% do state.epochs.update({name: state.epochs.get(name, '') ~ ' ' ~ state.batch}) %}
+            {% do state.changed.update({name: [state.batch, state.batch]}) %}
         {% endif %}
         {% if not old %}
             {% do change.added.extend([name] if before else []) %}
@@ -84,10 +88,15 @@
     {% for table, other in dbt_anchor.run_memory().states.copy().items()
         if table != own and other.batch and (name in other.types or feed.renames.get(name) in other.types) %}
         {% if not dbt_anchor.is_named_in('reset', other.name) %}
-            {% do dbt_anchor.refuse(name.replace('__', '.') ~ ' now comes from the feed ' ~ feed.name ~ ', but its past is in the journal of '
-                ~ other.name ~ '. Change its feed back, give it a new name, or ' ~ dbt_anchor.reset_advice(feed.name)) %}
+            {% do dbt_anchor.refuse(dbt_anchor.moved_message(name.replace('__', '.'), feed.name, other.name)) %}
         {% endif %}
     {% endfor %}
+{% endmacro %}
+
+
+{% macro moved_message(what, feed, former) %}
+    {{ return(what ~ ' now comes from the feed ' ~ feed ~ ', but its past is in the journal of ' ~ former
+        ~ '. Change its feed back, give it a new name, or ' ~ dbt_anchor.reset_advice(feed)) }}
 {% endmacro %}
 
 

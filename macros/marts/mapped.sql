@@ -8,7 +8,7 @@
     {% set plan = {
         'anchor': dbt_anchor.core_table(keys.identifier), 'life': dbt_anchor.core_table(life.identifier),
         'paths': dbt_anchor.resolved_paths(paths), 'columns': columns, 'history': history, 'where': where,
-        'since': dbt_anchor.time_argument(since) if since else none} %}
+        'since': dbt_anchor.time_argument(since) if since else none, 'first_day': (since or '') | string} %}
     {% do dbt_anchor.planned('load_mart', plan) %}
     {{ return(dbt_anchor.with_clause(dbt_anchor.mart_steps(plan, dict.fromkeys(columns, 'any'), dbt_anchor.load_time())) ~ '\nselect * from wanted') }}
 {% endmacro %}
@@ -75,7 +75,8 @@
     {% set id = plan.anchor.columns[0] %}
     {% set key = [id] + {'none': [], 'period': ['valid_from'], 'daily': ['date']}[plan.history] %}
     {% set is_extension = not flags.FULL_REFRESH and dbt_anchor.can_extend(plan, tables)
-        and before.definition == state.definition and before.through <= state.through %}
+        and before.definition == state.definition and before.through <= state.through
+        and (plan.history != 'daily' or before.through >= plan.first_day) %}
     {% set layout = {'columns': dbt_anchor.subset(before.types, before.order) if is_extension else dbt_anchor.seam('columns_of')(sql),
         'key': key, 'indexes': [['date']] if plan.history == 'daily' else [], 'partition': 'date' if plan.history == 'daily' else none} %}
     {% set fitted = dbt_anchor.fit_table(relation, layout) %}

@@ -11,6 +11,7 @@
 {% endmacro %}
 
 
+{# A lower revision is from before a load that another thread has under way. #}
 {% macro read_states(relations=none) %}
     {% set memory = dbt_anchor.run_memory() %}
     {% set names = [] %}
@@ -19,7 +20,7 @@
     {% endfor %}
     {% set query = 'select name, revision, state from ' ~ dbt_anchor.seam('state_table')(memory.home)
         ~ (' where name in (' ~ names | unique | join(', ') ~ ')' if names else '') %}
-    {% for name, revision, text in dbt_anchor.fetch_rows(query) %}
+    {% for name, revision, text in dbt_anchor.fetch_rows(query) if revision >= memory.revisions.get(name, 0) %}
         {% set state = fromjson(text) %}
         {% if state.get('format', 1) > 1 %}
             {% do dbt_anchor.refuse(name ~ ' was written by a newer dbt-anchor. Upgrade, and generate the project again.') %}

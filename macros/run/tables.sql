@@ -16,8 +16,8 @@
 {% endmacro %}
 
 
-{% macro create_table(relation, columns, layout, verb='create table if not exists') %}
-    {% do dbt_anchor.run_sql(dbt_anchor.table_ddl(relation, columns, layout, verb)) %}
+{% macro create_table(relation, columns, layout) %}
+    {% do dbt_anchor.run_sql(dbt_anchor.table_ddl(relation, columns, layout)) %}
 {% endmacro %}
 
 

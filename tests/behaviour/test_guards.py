@@ -159,3 +159,26 @@ def test_journals_are_enough_when_the_state_is_lost(clients):
         ("k1", "Bern", "2026-03-04", None),
         ("k2", "Riga", "2026-03-02", None),
     )
+
+
+def test_a_table_behind_an_idle_anchor_is_never_rewound(clients):
+    clients.fill("clients", [("k1", "Bern", 2), ("k2", "Riga", 1)])
+    clients.build("2026-03-03")
+    before = clients.rows(*CITIES)
+    clients.fill("clients", [("k1", "Bern", 2), ("k2", "Riga", 1), ("k3", "Kyiv", 1)])
+    clients.build("2026-03-04", "--full-refresh", "--select", "jrn_src__clients", CITIES[0])
+    assert sorted(clients.rows(*CITIES)) == sorted(before)
+
+
+def test_a_loser_with_no_increment_does_not_come_back(warehouse):
+    rows = [(1, "Oslo", None), (1, "Bern", 1), (2, "Riga", 2), (3, "Kyiv", None)]
+    warehouse.source("events", "id integer, city text, seq integer", rows[:3])
+    warehouse.sheet(
+        sources="source,table,kind,key,increment,choose\nsrc,events,changes,id,seq,[seq] desc",
+        anchors="name,key_type,feed\nclient,integer,events",
+        attributes="anchor,name,type\nclient,city,text",
+    )
+    warehouse.build("2026-03-01")
+    warehouse.fill("events", rows)
+    warehouse.build("2026-03-02")
+    warehouse.expect("cl_cit_client_city", "city", ("Bern",), ("Riga",), ("Kyiv",))

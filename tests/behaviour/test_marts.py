@@ -263,3 +263,18 @@ def test_cached_marts_refresh_in_order_and_keep_their_descriptions(shop):
     shop.query("create view src.doubled as select cast(concat(name, '!') as integer) as price from src.items")
     shop.build("2026-03-03", fails="doubled")
     shop.expect("marts.doubled", "price", (20,), (14,))
+
+
+def test_marts_notice_a_start_that_moves_and_a_since_that_arrives(warehouse):
+    warehouse.source("events", "id integer, tag integer, changed date", [(1, 7, "2026-01-01"), (2, 7, "2026-01-05")])
+    warehouse.sheet(
+        sources="source,table,kind,key,valid_from\nsrc,events,changes,id,changed",
+        anchors="name,key_type,feed\nitem,integer,events\ntag,integer,",
+        ties="anchor1,anchor2,cardinality,value\nitem,tag,many-to-one,tag",
+        marts="name,anchor,history,since\ndim_tag,tag,period,\nfct_item,item,daily,2026-03-02",
+    )
+    warehouse.build("2026-03-01")
+    warehouse.fill("events", [(1, 8, "2026-01-01")])
+    warehouse.build("2026-03-02")
+    warehouse.expect("marts.dim_tag", "@tag_id valid_from", (7, "2026-01-05"), (8, "2026-01-01"))
+    warehouse.expect("marts.fct_item", "@item_id date", (1, "2026-03-02"), (2, "2026-03-02"))

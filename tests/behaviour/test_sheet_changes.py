@@ -113,3 +113,41 @@ def test_reset_sets_the_journal_aside_and_rebuilds(live):
     )
     [(aside,)] = live.query(f"select table_name from {catalogue} where table_name like 'reset%jrn_src__events'")
     live.expect(aside, "client__tier", ("gold",), ("lead",))
+
+
+def test_ties_change_shape_but_do_not_change_feed(warehouse):
+    warehouse.source("pairs", "id integer, tag integer", [(1, 7)])
+    feeds = 'source,table,feed,kind,key\nsrc,pairs,one,current,id\nsrc,pairs,{},current,"id, tag"'
+    ties = "anchor1,anchor2,role1,cardinality,historized,feed,value\nclient,tag,"
+    warehouse.sheet(
+        sources=feeds.format("both"),
+        anchors="name,key_type,feed\nclient,integer,one\ntag,integer,",
+        ties=ties + ",many-to-one,yes,,tag",
+    )
+    warehouse.build("2026-03-01")
+    warehouse.sheet(ties=ties + "holder,many-to-one,yes,,tag")
+    warehouse.build("2026-03-02")
+    warehouse.expect("cl_ta_client_tag_his", "@holder_id @tag_id valid_from", (1, 7, "2026-03-01"))
+    warehouse.sheet(ties=ties + "holder,many-to-many,yes,both,")
+    warehouse.build("2026-03-03", fails="now comes from the feed src.both")
+    warehouse.fill("pairs", [(1, 7), (1, 8)])
+    warehouse.build("2026-03-04", reset=["both"])
+    warehouse.sheet(sources=feeds.format("renamed"), ties=ties + "holder,many-to-many,yes,renamed,")
+    warehouse.build("2026-03-05", fails="its past is in the journal of src.both")
+    warehouse.expect("cl_ta_client_tag_his", "@tag_id valid_from", (7, "2026-03-04"), (8, "2026-03-04"))
+
+
+def test_what_happened_while_a_cell_or_row_was_away_is_not_missed(warehouse):
+    rows = [(key, "a", "2026-01-01", "2026-02-01") for key in (1, 2, 3)]
+    warehouse.source("pasts", "id integer, tier text, since date, until date", rows)
+    feed, tier = "source,table,kind,key,valid_from,valid_to\nsrc,pasts,history,id,since,", "client,tier,text,yes,,,"
+    warehouse.sheet(
+        sources=feed + "until", anchors="name,key_type,feed\nclient,integer,pasts", attributes=ATTRIBUTES + tier
+    )
+    warehouse.build("2026-03-01")
+    warehouse.fill("pasts", rows[:2])
+    warehouse.sheet(sources=feed, attributes=ATTRIBUTES)
+    warehouse.build("2026-03-02")
+    warehouse.sheet(attributes=ATTRIBUTES + tier)
+    warehouse.build("2026-03-03")
+    warehouse.expect("cl_tie_client_tier_his", "@client_id valid_to", (1, None), (2, None))

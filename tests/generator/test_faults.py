@@ -54,6 +54,12 @@ MAPPING = "mart,column,value\ndim_client,"
     ("marts", "name,anchor,history,since\ndim_client,client,daily,01/02/2026", "could have the day or the month first"),
     ("marts", "name,source,launch_order\na,ref('b'),1\nb,ref('client_now'),2", "marts!C2: these wait for each other"),
     ("marts", "name,source\nsales,marts.sales", "marts!B2: the mart would replace its own source"),
+    ("marts", "name,source,schema,alias\nm,a.b,crm,Clients", "marts!D2: this and the source table of sources!B2"),
+    ("marts", "name,source,schema,alias\nm,a.b,intermediate,cl_client", "marts!D2: this and a model would both"),
+    ("marts", "name,anchor,month_day\ndim_client,client,last-1", 'marts!C2: "last-1" runs backwards'),
+    ("attributes", "anchor,name,type,value\nclient,a,text,(select 1 from {{ ref('client_now') }})", "attributes!D2: these wait"),
+    ("ties", "anchor1,anchor2,cardinality,value\nclient,tag,many-to-one,{{ ref('no') }}", 'ties!D2: model "no" is unknown'),
+    ("kpis", KPIS + "a,me,2026-01-01,@daily,\"select {{ source('crm', 'no') }}\",,", 'kpis!E2: source "crm.no" is unknown'),
     ("tables", "table,option,option_value\ndim_clent,description,x", 'tables!A2: table "dim_clent" is unknown. Did you mean "dim_client"?'),
     ("fields", "table,field,description\nclient_now,town,x", 'fields!B2: column "town" is unknown'),
     ("kpis", KPIS + "a,me,2026-01-01,0 0 31 2 *,select 1,,", 'kpis!D2: cron "0 0 31 2 *" is faulty'),
@@ -92,3 +98,18 @@ def test_a_model_that_the_user_also_describes_is_named_with_their_file(project):
 def test_a_folder_with_no_tabs_is_not_an_empty_sheet(project, tmp_path):
     with pytest.raises(Refusal, match="Is this the right sheet"):
         generate(Project(project), str(tmp_path))
+
+
+def test_a_tab_saved_in_another_format_is_not_an_absent_one(project):
+    (project / "sheet/kpis.csv").rename(project / "sheet/kpis.csv.txt")
+    with pytest.raises(Refusal, match=r"Save it as kpis\.csv"):
+        generate(Project(project), None)
+
+
+def test_kpis_cannot_swap_ids(project):
+    rows = "a,me,2026-01-01,@daily,select 1,,{}\nb,me,2026-01-01,@daily,select 1,,{}"
+    write_sheet(project, kpis=KPIS + rows.format("", ""))
+    generate(Project(project), None)
+    write_sheet(project, kpis=KPIS + rows.format(2, 1))
+    with pytest.raises(Refusal, match="kpis!G2: the id 2 and its values belong to b"):
+        generate(Project(project), None)

@@ -116,9 +116,16 @@ def test_workbooks_as_people_keep_them(example, tmp_path, restyle):
 
 
 def test_an_open_document_workbook(example, tmp_path):
+    merged = []
+
     def cell(text):
+        if text == "delivery":  # the domain of three anchors is one merged cell
+            merged.append(text)
+            if len(merged) in (2, 3):
+                return "<table:covered-table-cell/>"
+        spanned = ' table:number-rows-spanned="3"' * (text == "delivery" and len(merged) == 1)
         lines = "".join(f"<text:p>{escape(line)}</text:p>" for line in text.split("\n"))
-        return f'<table:table-cell office:value-type="string">{lines}</table:table-cell>'
+        return f'<table:table-cell{spanned} office:value-type="string">{lines}</table:table-cell>'
 
     tables = "".join(
         f'<table:table table:name="{tab}">{"".join(f"<table:table-row>{row}</table:table-row>" for row in ("".join(map(cell, r)) for r in rows))}</table:table>'

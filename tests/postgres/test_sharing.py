@@ -158,7 +158,7 @@ def test_only_production_gets_the_plain_schemas(shop):
     shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas")
     shop.use_profile(shop.engine.profile | {"schema": "pr_7"}, target="prod")
     shop.build("2026-03-01")
-    shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas", fails="nothing was dropped")
+    shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas", fails="drop_pull_request_schemas")
     assert shop.query(schemas) == [("intermediate marts reports staging",)]
 
 

@@ -79,3 +79,21 @@ def test_a_table_is_drafted_on_every_engine(warehouse):
     warehouse.sheet()
     warehouse.build()
     warehouse.expect("marts.items_now", "items_bk unit_price seen", ("a", 1.5, "2026-01-01"))
+
+
+def test_a_project_with_its_own_sources_and_staging_is_drafted_around_them(duck):
+    duck.query("""
+        create schema shop; create table shop.customer (id integer primary key, "No {#}" text);
+        create table shop.rates (id integer); insert into shop.customer values (1, 'a')""")
+    duck.write("models/sources.yml", "sources: [{name: shop, tables: [{name: customer}]}]")
+    duck.write("models/stg_shop__customer.sql", "select * from {{ source('shop', 'customer') }}")
+    assert add(duck, "shop", "customer", "Customer").returncode == 0
+    with (
+        (duck.folder / "sheet/sources.csv").open("a") as sources,
+        (duck.folder / "sheet/anchors.csv").open("a") as anchors,
+    ):
+        sources.write("shop,ref('rates'),,,,current,id,,,,,,[id] desc -- newest first\n")
+        anchors.write("rate,integer,rates\n")
+    duck.sheet(marts="name,source\nrates,shop.rates")
+    duck.build()
+    duck.expect("marts.customer_now", "no", ("a",))

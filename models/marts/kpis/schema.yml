@@ -175,7 +175,7 @@ models:
       - name: "version"
         description: "The version of the KPI's definition."
   - name: "kpi_unestimated_issues"
-    description: "Issues with no estimate on the day of the run."
+    description: "Unfinished issues with no estimate on the day of the run."
     config:
       meta:
         origin: "its sql_query"
