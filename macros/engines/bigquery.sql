@@ -95,13 +95,15 @@
 {# There are no locks. The state's revision moves on in the same transaction, so of two runs that
    planned from one state only the first commits, and the other plans again. #}
 {% macro bigquery__write_atomically(statements, home, name, revision, state) %}
+    {% set states = dbt_anchor.bigquery__state_table(home, name) %}
     {% set script %}
 declare counts string default '';
+declare failure string;
 declare is_first bool default false;
 {{ dbt_anchor.bigquery_state_ddl(home, name) ~ ';' if not revision }}
 begin
     begin transaction;
-    update {{ dbt_anchor.bigquery__state_table(home, name) }}
+    update {{ states }}
     set revision = {{ revision + 1 }}, state = {{ state }} where revision = {{ revision }};
     set is_first = @@row_count = 1;
     {%- if statements %}
@@ -114,15 +116,18 @@ begin
     {%- endif %}
     commit transaction;
 exception when error then
-    if not regexp_contains(@@error.message, '(?i)concurrent update|conflict') then
-        raise using message = @@error.message;
-    end if;
-    set is_first = false;
+    set failure = @@error.message;
     begin
         rollback transaction;
     exception when error then
-        set is_first = false;
+        {#- A conflict has rolled it back already. #}
+        set counts = '';
     end;
+    set is_first = (select revision = {{ revision }} from {{ states }});
+    if is_first and not regexp_contains(failure, 'concurrent update') then
+        raise using message = failure;
+    end if;
+    set is_first = false;
 end;
 select is_first, counts
     {% endset %}

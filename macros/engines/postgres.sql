@@ -29,8 +29,12 @@
 
 {% macro postgres__prepare_warehouse(home) %}
     {% set schema = home.without_identifier().include(database=false) %}
+    {% set find %}
+        select extnamespace::regnamespace::text from pg_extension
+        where extname = 'uuid-ossp' and to_regclass({{ dbt_anchor.text_literal(schema ~ '._state') }}) is not null
+            and to_regproc({{ dbt_anchor.text_literal(schema ~ '._note_edit') }}) is not null
+    {% endset %}
     {% set setup %}
-        {{ dbt_anchor.advisory_lock('the warehouse') }};
         create extension if not exists "uuid-ossp";
         create table if not exists {{ schema }}._state (name text primary key, revision bigint not null, state text not null);
         create or replace function {{ schema }}._note_edit() returns trigger
@@ -39,9 +43,10 @@
             insert into {{ schema }}._state values ('edited ' || tg_argv[0], 1, '{}') on conflict do nothing;
             return null;
         end $body$;
-        select extnamespace::regnamespace::text from pg_extension where extname = 'uuid-ossp'
     {% endset %}
-    {% do dbt_anchor.run_memory().update({'uuid_schema': dbt_anchor.fetch_rows(setup)[0][0]}) %}
+    {# Only when something is missing, so that a role that can only read can run `dbt test`. #}
+    {% set found = dbt_anchor.fetch_rows(find) or dbt_anchor.fetch_rows(setup ~ find) %}
+    {% do dbt_anchor.run_memory().update({'uuid_schema': found[0][0]}) %}
 {% endmacro %}
 
 

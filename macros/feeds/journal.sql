@@ -22,7 +22,7 @@
     {% endif %}
 
     {% do dbt_anchor.claim(relation, [plan.staging], staged.identity.timezone) %}
-    {% set feed = dbt_anchor.state_of(plan.staging).feed %}
+    {% set feed = dict(dbt_anchor.state_of(plan.staging).feed, is_unique=dbt_anchor.is_still_unique(plan.staging)) %}
     {% set exists = dbt_anchor.seam('table_exists')(relation) %}
     {% set is_reset = dbt_anchor.is_named_in('reset', feed.name) and not dbt_anchor.is_trial() %}
     {% set before = {} if is_reset else dbt_anchor.journal_state(relation, feed, exists) %}

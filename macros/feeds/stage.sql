@@ -92,7 +92,8 @@ where {{ filter }}
     {% set state = {
         'view': dbt_anchor.fingerprint([query, given]),
         'binding': facts.binding,
-        'feed': dict(plan.feed, increment_type=increment_type, is_unique=facts.is_unique, is_trial=dbt_anchor.is_trial()),
+        'unique': {'table': {'schema': plan.table.schema, 'identifier': plan.table.identifier}, 'key': key} if facts.is_unique else none,
+        'feed': dict(plan.feed, increment_type=increment_type, is_trial=dbt_anchor.is_trial()),
     } %}
     {% if not dbt_anchor.is_current(relation, state) %}
         {% do dbt_anchor.write_view(relation, query, plan.feed.types or given, state) %}
@@ -101,6 +102,17 @@ where {{ filter }}
             {% do dbt_anchor.commit_load(relation, dict(dbt_anchor.state_of(relation), binding=binding)) %}
         {% endif %}
     {% endif %}
+{% endmacro %}
+
+
+{# Whether a constraint still keeps rivals out of the source, so that none need be looked for.
+   Reading the view first locks the table against a change of that until the load is done. #}
+{% macro is_still_unique(staging) %}
+    {% set state = dbt_anchor.state_of(staging) %}
+    {{ return(false) if not state.unique }}
+    {% do dbt_anchor.run_sql('select 1 from ' ~ staging ~ ' where false') %}
+    {% set facts = dbt_anchor.seam('source_facts')(staging, state.unique.table, state.unique.key) %}
+    {{ return(facts.is_unique and facts.binding == state.binding) }}
 {% endmacro %}
 
 

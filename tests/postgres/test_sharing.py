@@ -170,3 +170,15 @@ def test_one_key_is_read_by_index_and_only_for_the_columns_selected(shop):
             plan = str(shop.query(f"explain select {column} from {relation} where item_bk = 7"))
             assert "Seq Scan" not in plan
             assert unread not in plan
+
+
+def test_a_primary_key_is_trusted_only_while_it_is_there(shop):
+    shop.query("alter table src.items add primary key (id)")
+    shop.build("2026-03-01")
+    shop.query("insert into src.items values (2, 7, 'ink'); update src.items set price = 6 where id = 1")
+    shop.build("2026-03-02")
+    shop.query("delete from src.items where id = 2")
+    shop.build("2026-03-03")
+    shop.expect("marts.item_history", "price valid_to", (5, "2026-03-02"), (6, None), (7, "2026-03-03"))
+    shop.query("alter table src.items drop constraint items_pkey; insert into src.items values (1, 9, 'pen')")
+    shop.build("2026-03-04", "--select", "jrn_src__items", fails="different rows for one key")

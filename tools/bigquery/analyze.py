@@ -39,6 +39,7 @@ def statements(script: str) -> Iterator[str]:
 
 def objections(job: dict[str, Any]) -> Iterator[str]:
     script = re.sub(r"`([^`]+)`\.`([^`]+)`\.`([^`]+)`", r"`\1.\2.\3`", job["sql"])
+    script = re.sub(r"(?<!distinct )\bfrom (\w+\.\w+)", r"from `local.\1`", script)
     catalog = CatalogBuilder("warehouse").with_builtin_functions(
         types.ZetaSQLBuiltinFunctionOptions(language_options=LANGUAGE)
     )

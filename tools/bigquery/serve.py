@@ -18,7 +18,9 @@ recording = threading.Lock()
 
 def columns_of_tables_in(sql: str) -> dict[str, list[tuple[str, str]]]:
     found = {}
-    for project, dataset, table in set(re.findall(r"`([^`]+)`\.`([^`]+)`\.`([^`]+)`", sql)):
+    names = re.findall(r"`([^`]+)`\.`([^`]+)`\.`([^`]+)`", sql)
+    names += [("local", *name) for name in re.findall(r"\bfrom (\w+)\.(\w+)", sql)]
+    for project, dataset, table in set(names):
         # Every state table has the same columns.
         if table.startswith("state_") and dataset.endswith("_state"):
             found[f"{project}.{dataset}.{table}"] = [("name", "STRING"), ("revision", "INTEGER"), ("state", "STRING")]
