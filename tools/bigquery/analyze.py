@@ -12,6 +12,7 @@ from zetasql.core.exceptions import ServerError
 
 LANGUAGE = types.LanguageOptions.maximum_features()
 LANGUAGE.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+LANGUAGE.enabled_language_features.append(types.LanguageFeature.FEATURE_ALTER_COLUMN_SET_DATA_TYPE)
 KINDS = {"INTEGER": "INT64", "FLOAT": "DOUBLE", "FLOAT64": "DOUBLE", "BOOLEAN": "BOOL"}
 # The analyzer parses these, and can check only the statements inside them.
 SCRIPTING = re.compile(r"AST(VariableDeclaration|BeginEndBlock|IfStatement|SingleAssignment|RaiseStatement)")
