@@ -26,12 +26,15 @@ finished_issues as (
         finishes.issue_id,
         teams.name as team,
         finishes.finished_at,
-        cast(
-            {{ dbt.datediff('issues.created', 'finishes.finished_at', 'minute') }} / 1440.0 as {{ dbt.type_numeric() }}
-        ) as lead_days
+        {{ dbt.datediff('issues.created', 'finishes.finished_at', 'minute') }} as lead_minutes
     from finishes
     inner join issues on finishes.issue_id = issues.issue_id and finishes.finished_at = issues.valid_from
     inner join teams on issues.team_id = teams.team_id
 )
 
-select * from finished_issues
+select
+    issue_id,
+    team,
+    finished_at,
+    cast(lead_minutes / 1440.0 as {{ dbt.type_numeric() }}) as lead_days
+from finished_issues
