@@ -26,7 +26,8 @@ finished_issues as (
         finishes.issue_id,
         teams.name as team,
         finishes.finished_at,
-        {{ dbt.datediff('issues.created', 'finishes.finished_at', 'minute') }} as lead_minutes
+        {{ dbt.datediff('issues.created', 'finishes.finished_at', 'minute') }}
+            as lead_minutes
     from finishes
     inner join issues on finishes.issue_id = issues.issue_id and finishes.finished_at = issues.valid_from
     inner join teams on issues.team_id = teams.team_id
