@@ -136,7 +136,7 @@ def _read_ods(path: Path) -> dict[str, Grid | None]:
     book = CalamineWorkbook.from_path(path)
     grids: dict[str, Grid | None] = dict.fromkeys(book.sheet_names)
     for title in (title for title in book.sheet_names if tab_of(title) in TABS):
-        tab = book.get_sheet_by_name(title)
+        tab = book.get_sheet_by_name(title, load_merged_cells=False)
         refuse_past(cells.MOST_ROWS, tab.total_height, f"{path}, tab {title}", "rows")
         rows: list[list[Cell]] = [list(row) for row in tab.to_python(skip_empty_area=False)]
         grids[title] = Grid(title, _filled_down(rows, _ods_merges(content, title)), path)

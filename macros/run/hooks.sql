@@ -16,6 +16,11 @@
         {% do graph.pop('dbt_anchor', none) %}
         {% set node = dbt_anchor.models_by_alias().get('_log') %}
         {% if node and node.config.materialized == 'anchor_table' %}
+            {# dbt keeps its saved parse, schemas included, when only the name of the profile's default target changes. #}
+            {% if node.config.meta.is_prod != (target.name == 'prod') %}
+                {% do dbt_anchor.refuse("dbt's saved parse has the schemas of another target than " ~ target.name
+                    ~ '. Run `dbt parse --no-partial-parse`, then this command again.') %}
+            {% endif %}
             {% set home = dbt_anchor.relation_of(node) %}
             {% do dbt_anchor.run_memory().update({'home': home}) %}
             {% if not dbt_anchor.existing(home) %}

@@ -1,6 +1,6 @@
 {# The model `_log`: a row for each table in each run. #}
 {% macro load_log() %}
-    {% do config(materialized='anchor_table', schema='intermediate') %}
+    {% do config(materialized='anchor_table', schema='intermediate', meta={'is_prod': target.name == 'prod'}) %}
     {% if execute %}
         {% do dbt_anchor.planned('stay_idle', {}) %}
         {{ return(dbt_anchor.empty_query(dbt_anchor.log_columns())) }}

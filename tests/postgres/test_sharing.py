@@ -156,10 +156,18 @@ def test_only_production_gets_the_plain_schemas(shop):
     shop.build("2026-03-01")
     assert shop.query(schemas) == [("pr_7_intermediate pr_7_marts pr_7_reports pr_7_staging",)]
     shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas")
+    assert shop.query(schemas) == [(None,)]
+
     shop.use_profile(shop.engine.profile | {"schema": "pr_7"}, target="prod")
+    shop.build("2026-03-01", fails="saved parse has the schemas of another target")
+    shop.start(None, "--no-partial-parse", command=["parse"], work="target").communicate()
+    shop.manifest = None
     shop.build("2026-03-01")
     shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas", fails="drop_pull_request_schemas")
-    assert shop.query(schemas) == [("intermediate marts reports staging",)]
+    filled = shop.query(
+        "select distinct table_schema::text from information_schema.tables where table_schema !~ '^(pg_|inf|src)'"
+    )
+    assert sorted(filled) == [("intermediate",), ("marts",), ("reports",), ("staging",)]
 
 
 def test_one_key_is_read_by_index_and_only_for_the_columns_selected(shop):
