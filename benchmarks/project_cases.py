@@ -74,6 +74,7 @@ def generator(project: Contender, rows: int) -> Timings:
     project.sql("; ".join(f"alter table src.t{n} add primary key (id)" for n in range(200)))
     yield "add --all, of 200 tables", project.time("add", "src", "--all", program="dbt-anchor")
     project.write({f"sheet/{tab}.csv": "\n".join(lines) for tab, lines in tabs.items()})
-    yield "200 anchors and 3,000 attributes", project.time(program="dbt-anchor")
+    seconds = project.time(program="dbt-anchor")
+    yield f"200 anchors and 3,000 attributes, in {project.peak_memory('dbt-anchor'):.0f} MB", seconds
     yield "the same again", project.time(program="dbt-anchor")
     yield "--check", project.time("--check", program="dbt-anchor")

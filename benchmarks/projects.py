@@ -80,6 +80,12 @@ class Contender:
             sys.exit(f"{self.name}: {' '.join(arguments)} failed:\n{(done.stdout + done.stderr)[-4000:]}")
         return time.perf_counter() - start
 
+    def peak_memory(self, program: str) -> float:
+        """In megabytes, on Linux. A small process starts it, as a child's peak counts its parent's."""
+        script = "import os, sys; print(os.wait4(os.spawnl(os.P_NOWAIT, sys.argv[1], 'measured'), 0)[2].ru_maxrss)"
+        command = [sys.executable, "-c", script, str(Path(sys.executable).with_name(program))]
+        return int(subprocess.check_output(command, cwd=self.folder).split()[-1]) / 1024
+
     def time_query(self, query: str) -> float:
         start = time.perf_counter()
         self.sql(query)

@@ -33,10 +33,16 @@ def side_by_side(folder: Path, server: dict[str, str], rows: int, repeats: int) 
                 sys.exit(f"{name}'s current values are not the source's.")
             contender.empty()
 
+    nothing = Contender(folder / "nothing", server)
+    workload.set_up_nothing(nothing)
+    nothing.time("parse")
+    start_up = median(nothing.time("build") for _ in range(3))
+
     print(f"{rows:,} rows, medians of {repeats}. Every contender's current values are the source's.")
     print(f"{'':8}{'first load':>12}{'daily load':>12}{'storage':>12}")
     for name in contenders:
         print(f"{name:8}{median(first[name]):>10.1f} s{median(daily[name]):>10.1f} s{storage[name]:>9,.0f} MB")
+    print(f"dbt takes {start_up:.1f} s of each, as it does for a project of one constant row.")
     ratios = {
         "daily_vs_plain": median(daily["plain"]) / median(daily["ours"]),
         "daily_vs_wide": median(daily["wide"]) / median(daily["ours"]),

@@ -109,6 +109,11 @@ def set_up_wide(contender: Contender) -> str:
     return "select * from customers_history where dbt_valid_to is null"
 
 
+def set_up_nothing(contender: Contender) -> None:
+    """One constant row, which shows what dbt itself takes."""
+    _baseline(contender, {"models/one.sql": "select 1 as one"})
+
+
 def checksum(contender: Contender, query: str) -> tuple[int, int]:
     digest = f"hashtextextended(concat_ws('|', id, {', '.join(VALUES)}, manager), 0)"
     [(count, total)] = contender.sql(f"select count(*), sum({digest}) from ({query}) as current_values")
