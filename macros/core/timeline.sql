@@ -102,7 +102,7 @@
             ids, keys, reading, ' and not _is_end' if skips_ends and extends else '', extends and plan.historized)) %}
         {% if extends and plan.historized %}
             {% set statements = statements ~ '\n    union all\n    select '
-                ~ dbt_anchor.column_list(keys + values | list) ~ ', insert_ts, valid_from, valid_to, true from existing' %}
+                ~ dbt_anchor.column_list(keys + values | list, 'existing') ~ ', insert_ts, valid_from, valid_to, true from existing' %}
         {% endif %}
     {% endif %}
     {% do steps.append((subject ~ '_statements', statements)) %}

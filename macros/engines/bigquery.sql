@@ -10,6 +10,7 @@
         'bills_by_bytes': true,
         'checks_on_build': 'never',
         'casts_drop_scale': true,
+        'tables_hide_columns': true,
         'reported_types': {'TIMESTAMP': 'timestamptz', 'INTEGER': 'bigint'},
         'type_names': {
             'text': 'string', 'integer': 'int64', 'bigint': 'int64', 'float': 'float64', 'boolean': 'bool',

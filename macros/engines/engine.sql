@@ -23,6 +23,7 @@
         'checks_on_build': 'always',
         'casts_drop_scale': false,
         'json_is_text': false,
+        'tables_hide_columns': false,
         'reported_types': {},
         'type_names': {'float': 'double precision'},
         'escapes': [("'", "''")],

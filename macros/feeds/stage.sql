@@ -36,13 +36,16 @@
         {% do types.update({name: dbt_anchor.business_key_type(own | map('last') | list)}) %}
     {% endfor %}
 
+    {# On BigQuery a table's name would hide its column of that name, as in city.city. #}
+    {% set hides_column = dbt_anchor.engine().tables_hide_columns and modules.re.search(
+        '(?i)\\b' ~ modules.re.escape(table.identifier) ~ '\\b(?!`?\\.)', (parts | map(attribute='sql') | list + [filter or '']) | join(' ')) %}
     {% set query -%}
 select
     {%- for part in parts %}
     {{ part.sql }} as {{ dbt_anchor.quoted(part.name) }}{{ ',' if not loop.last }}
     {%- else %} *
     {%- endfor %}
-from {{ dbt_anchor.whole(table) }}
+from {{ dbt_anchor.whole(table) }}{{ ' as _source' if hides_column }}
 {%- if filter %}
 where {{ filter }}
 {%- endif %}

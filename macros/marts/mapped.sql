@@ -29,7 +29,7 @@
         valid_to
         {%- do filters.extend(['(valid_to is null or valid_to > ' ~ plan.since ~ ')'] if plan.since else []) %}
         {%- endif %}
-    from {{ slices }}{{ '\n    where ' ~ filters | join(' and ') if filters }}
+    from {{ slices }} as _paths{{ '\n    where ' ~ filters | join(' and ') if filters }}
     {% endset %}
     {% if plan.history == 'none' %}
         {% set values = dbt_anchor.values_at(plan.anchor, plan.life, plan.paths, dbt_anchor.time_literal(time), includes_future=true) %}

@@ -33,13 +33,13 @@
         {%- set column = dbt_anchor.quoted(value) %}
         or {{ dbt_anchor.differs('lag(' ~ column ~ ') over timeline', column, type) }}
         {%- endfor %}) as _is_change
-    from {{ intervals }}
+    from {{ intervals }} as _intervals
     window timeline as ({{ timeline }})
     {% endset %}
     {% set changes %}
     select {{ listed }}, valid_from,
         case when lead(valid_from) over timeline is null then _final_to else lead(_previous_to) over timeline end as valid_to
-    from {{ name }}_neighbours
+    from {{ name }}_neighbours as _neighbours
     where _is_change
     window timeline as ({{ timeline }})
     {% endset %}

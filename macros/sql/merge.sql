@@ -1,12 +1,15 @@
 {# Makes the rows of the step `existing` into those of the step `wanted`, writing only what differs.
    `layout.columns` maps names to types. An insert_ts is never compared, and is replaced only when one
-   of `layout.restamped_by` changes. `scope` tells the engine which stored rows can match. #}
-{% macro merge_statement(relation, steps, layout, scope=none) %}
+   of `layout.restamped_by` changes.
+
+   BigQuery takes a bare name for a table before a column. So wherever users name the columns, here and
+   elsewhere, those are qualified or the table's alias starts with `_`. #}
+{% macro merge_statement(relation, steps, layout) %}
     {% set others = layout.columns | reject('in', layout.key) | list %}
     {% set compared = dbt_anchor.subset(layout.columns, others | reject('eq', layout.stamp)) %}
     {% set first_key = dbt_anchor.quoted(layout.key[0]) %}
     {% set statement -%}
-merge into {{ relation }} as stored
+merge into {{ relation }} as _stored
 using (
 {{ dbt_anchor.with_clause(steps) }}
 select
@@ -30,7 +33,7 @@ where {{ 'wanted.' ~ first_key ~ ' is not null and (' if layout.keeps_rows else 
         existing.{{ first_key }} is null
         or {{ dbt_anchor.any_differs(compared, 'wanted', 'existing') }})
 ) as delta
-on {{ dbt_anchor.same_columns(layout.key, 'stored', 'delta') }}{{ ' and ' ~ scope if scope }}
+on {{ dbt_anchor.same_columns(layout.key, '_stored', 'delta') }}
 when matched and delta._is_gone then delete
 {%- if compared %}
 when matched then update set
@@ -44,7 +47,7 @@ when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
 
 
 {% macro wanted_query(steps, columns) %}
-    {{ return(dbt_anchor.with_clause(steps) ~ '\nselect ' ~ dbt_anchor.column_list(columns) ~ ' from wanted') }}
+    {{ return(dbt_anchor.with_clause(steps) ~ '\nselect ' ~ dbt_anchor.column_list(columns, 'wanted') ~ ' from wanted') }}
 {% endmacro %}
 
 

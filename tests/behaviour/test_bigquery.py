@@ -25,11 +25,18 @@ def events(big_query, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "sql", ["select 1::text", "select cast(1 as text)", "select now()", "select day = 1 from `p`.`d`.`t`"]
+    "sql",
+    [
+        "select 1::text",
+        "select cast(1 as text)",
+        "select now()",
+        "select day = 1 from `p`.`d`.`t`",
+        "select t = 1 from `p`.`d`.`t`",
+    ],
 )
 def test_the_analyzer_rejects_a_bad_statement_inside_a_script(analyzer, sql):
     script = "begin\nif true then\n{};\nend if;\nend"
-    tables = {"p.d.t": [("day", "DATE")]}
+    tables = {"p.d.t": [("day", "DATE"), ("t", "INTEGER")]}
     assert analyzer({"sql": script.format(sql), "tables": tables})
     assert not analyzer({"sql": script.format("select day from `p`.`d`.`t`"), "tables": tables})
 

@@ -145,3 +145,30 @@ def test_reserved_words_long_names_and_odd_text(warehouse):
     assert warehouse.query("select name, description from intermediate._anchor_model where type = 'anchor'") == [
         (anchor, text)
     ]
+
+
+def test_columns_named_like_their_table_or_our_steps(warehouse):
+    names = [
+        "wanted",
+        "delta",
+        "touched",
+        "statements",
+        "history",
+        "life",
+        "mapped_slices",
+        "wanted_neighbours",
+        "town_paths",
+    ]
+    warehouse.source("city", "id integer, city text", [(1, "Oslo")])
+    warehouse.sheet(
+        sources="source,table,kind,key,filter\nsrc,city,current,id,[city] <> ''",
+        anchors="name,key_type,feed\ntown,integer,city",
+        attributes="anchor,name,type,historized,value\ntown,wanted,text,yes,city\ntown,town_paths,text,no,city",
+        marts="name,anchor,history,since\nspans,town,period,\ndays,town,daily,2026-03-01",
+        mappings="mart,column,value\n" + "\n".join(f'"spans, days",{name},[wanted] || [town_paths]' for name in names),
+    )
+    warehouse.build("2026-03-01")
+    warehouse.fill("city", [(1, "Riga")])
+    warehouse.build("2026-03-02")
+    for mart in ("marts.spans", "marts.days"):
+        warehouse.expect(mart, " ".join(names), ["OsloRiga"] * len(names), ["RigaRiga"] * len(names))

@@ -38,18 +38,25 @@ def statements(script: str) -> Iterator[str]:
         yield f"{text} from (select {variables})" if variables and re.fullmatch(r"select [\w, ]+", text) else text
 
 
-def objections(job: dict[str, Any]) -> Iterator[str]:
-    script = re.sub(r"`([^`]+)`\.`([^`]+)`\.`([^`]+)`", r"`\1.\2.\3`", job["sql"])
-    script = re.sub(r"(?<!distinct )\bfrom (\w+\.\w+)", r"from `local.\1`", script)
-    catalog = CatalogBuilder("warehouse").with_builtin_functions(
-        types.ZetaSQLBuiltinFunctionOptions(language_options=LANGUAGE)
-    )
-    for name, columns in job["tables"].items():
+def catalog_of(tables: dict[str, list[tuple[str, str]]]) -> Any:
+    """Each dataset is a catalog of its own, so that a table's last name is its alias, as on BigQuery."""
+    datasets: dict[str, Any] = {}
+    for path, columns in tables.items():
+        dataset, _, name = path.rpartition(".")
         table = TableBuilder(name)
         for column, kind in columns:
             table.add_column(column, getattr(types.TypeKind, f"TYPE_{KINDS.get(kind, kind)}"))
-        catalog.add_table(table.build())
-    analyzer = Analyzer(types.AnalyzerOptions(language_options=LANGUAGE), catalog.build())
+        datasets.setdefault(dataset, CatalogBuilder(dataset)).add_table(table.build())
+    functions = types.ZetaSQLBuiltinFunctionOptions(language_options=LANGUAGE)
+    catalog = CatalogBuilder("warehouse").with_builtin_functions(functions).build()
+    catalog.catalog.extend(dataset.build() for dataset in datasets.values())
+    return catalog
+
+
+def objections(job: dict[str, Any]) -> Iterator[str]:
+    script = re.sub(r"`([^`]+)`\.`([^`]+)`\.`([^`]+)`", r"`\1.\2`.`\3`", job["sql"])
+    script = re.sub(r"(?<!distinct )\bfrom (\w+)\.(\w+)", r"from `local.\1`.\2", script)
+    analyzer = Analyzer(types.AnalyzerOptions(language_options=LANGUAGE), catalog_of(job["tables"]))
     try:
         found = list(statements(script))
     except ServerError as error:
@@ -57,7 +64,7 @@ def objections(job: dict[str, Any]) -> Iterator[str]:
         return
     for statement in found:
         is_on_state = re.match(
-            r"(begin|commit|rollback|select is_first|(update|create table if not exists) `[^`]*_state\.state_)",
+            r"(begin|commit|rollback|select is_first|(update|create table if not exists) `[^`]*_state`\.`state_)",
             statement,
         )
         shape = re.sub(r"`[^`]*`|'(\\.|[^'])*'|\d+", "", statement) if is_on_state else statement + str(job["tables"])
