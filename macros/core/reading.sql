@@ -57,7 +57,7 @@
         was_reset=read and not read.lineage.startswith(journal.born),
         is_due=upto > after,
         is_late=journal.late > after,
-        has_one_row_a_key=journal.rule == 'A' and upto <= 1,
+        has_one_row_a_key=journal.began_simple and upto <= 1,
     )) }}
 {% endmacro %}
 

@@ -1,6 +1,6 @@
 {# Reads the source, once, into a scratch table, and checks it. Returns the `rows` that may say something,
-   one for each slot, with their `count`, the rows `skipped`, the new increment `mark`, and `since`: a
-   constant bound on the journal rows that they can meet. #}
+   one for each slot, with their `count`, the rows `skipped`, the new increment `mark`, `since`: a
+   constant bound on the journal rows that they can meet, and whether a first load `is_simple`: one open row a key. #}
 {% macro arrivals(journal, staging, mark) %}
     {% set feed = journal.feed %}
     {% set slot = dbt_anchor.slot_columns(feed) %}
@@ -31,6 +31,7 @@ select
         select 1 as one from {{ table }} where {{ has_key }} group by {{ slot | join(', ') }} having count(*) > 1
     ) as contested) as rivals,
     {%- endif %}
+    {{ 'count(distinct _id)' if feed.rule == 'B' and not journal.state.batch and '_valid_to' not in feed.types else 'null' }} as ids,
     {{ 'min(_valid_from)' if feed.rule == 'B' and dbt_anchor.engine().bills_by_bytes else 'null' }} as earliest,
     {{ dbt_anchor.next_mark(journal, mark) if feed.increment_type else 'null' }} as mark
 from {{ table }}
@@ -54,6 +55,7 @@ from {{ table }}
         'count': count,
         'skipped': found['skipped'],
         'since': since,
+        'is_simple': feed.rule == 'A' or found['ids'] == count,
         'mark': found['mark'] | string if found['mark'] is not none else none,
     }) }}
 {% endmacro %}

@@ -47,6 +47,7 @@
         {% do state.update({'reading': feed.reading, 'mark': arrivals.mark or (none if is_reread else state.mark)}) %}
     {% endif %}
     {% if news.count %}
+        {% do state.update({} if state.batch else {'began_simple': arrivals.is_simple}) %}
         {% do dbt_anchor.record_batch(state, news, time) %}
     {% endif %}
 

@@ -15,7 +15,7 @@ FEEDS = {
     "undated": ("current", "", ""),
     "batches": ("changes", "", ""),
     "events": ("changes", "since", "until"),
-    "ordered": ("changes", "since", ""),  # never late, which has a shorter way to load
+    "ordered": ("changes", "since", ""),  # at first one row a key, and never late: both have shorter ways to load
     "versions": ("history", "since", "until"),
 }
 LOAD_DAYS = (10, 14, 14, 20, 26)
@@ -51,7 +51,8 @@ def random_rows(random, name, load, previous):
             time = None
         end = time + random.randrange(-1, 6) if until and random.random() < 0.4 else None
         values = (random.choice(["a", "a", "A", "b", "", None]), random.choice([1, 2, 100 + load, None]))
-        rows[key, time if is_timed else None] = (*key, *values, random.random() < 0.15, time if since else None, end)
+        slot = time if is_timed and (name, load) != ("ordered", 0) else None
+        rows[key, slot] = (*key, *values, random.random() < 0.15, time if since else None, end)
     return rows
 
 
@@ -116,7 +117,7 @@ def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse):
                 [(r[0], r[5], Statement(None) if r[4] else Statement(r[2:4], r[6])) for r in rows if r[1] == 0], now
             )
             pairs.load([(r[:2], r[5], Statement(None) if r[4] else Statement((), r[6])) for r in rows], now)
-            rows += random.sample(rows, 5)  # exact duplicates are one row
+            rows += random.sample(rows, 5 if load or name != "ordered" else 0)  # exact duplicates are one row
             random.shuffle(rows)
             warehouse.source(name, COLUMNS, [(*row[:5], day(row[5]), day(row[6])) for row in rows])
         # In one load the journals go ahead alone, so that the next reads two batches at once.
