@@ -34,9 +34,11 @@ select
 from {{ arrivals.rows }} as arrived
     {% endset %}
     {% set found = dbt_anchor.fetch_rows(survey)[0] %}
+    {% set only_extends = feed.rule == 'B' and found['arrived'] and not found['late'] and '_valid_to' not in feed.types %}
+    {% set changes = dbt_anchor.changes_since_last(journal, arrivals.rows) if only_extends and not dbt_anchor.engine().bills_by_bytes else found %}
     {% set changed = [] %}
     {% for aspect in aspects %}
-        {% do changed.extend([aspect] if found['changes_' ~ loop.index0] else []) %}
+        {% do changed.extend([aspect] if changes['changes_' ~ loop.index0] else []) %}
     {% endfor %}
     {% set address = dbt_anchor.engine().row_address %}
     {% set supersede -%}
@@ -48,6 +50,26 @@ where {{ 'known.' ~ address ~ ' = arrived._known_address' if address
     {%- endset %}
     {{ return({'count': found['arrived'], 'changed': changed, 'is_late': found['late'] > 0,
         'statements': ([supersede] if found['first_replaced'] else []) + ([insert] if found['arrived'] else [])}) }}
+{% endmacro %}
+
+
+{# Under rule B a new time is news in every column. But where no row is late, a column that only repeats
+   each key's last statement changes no table. Finding that statement would cost BigQuery the whole journal. #}
+{% macro changes_since_last(journal, rows) %}
+    {% set feed = journal.feed %}
+    {% set reshapes = 'known._is_withdrawn or known._valid_to is not null or known._is_end <> news._is_end' %}
+    {% set survey %}
+select
+    count(case when known._id is null or {{ reshapes }} then 1 end) as changes_0
+    {%- for name in feed.value_columns %},
+    count(case when {{ reshapes }} or {{ dbt_anchor.any_differs({name: feed.types[name]}, 'news', 'known') }} then 1 end) as changes_{{ loop.index }}
+    {%- endfor %}
+from (select *, {{ dbt_anchor.arrived_id(feed) }} as _id from {{ rows }} as arrived) as news
+left join lateral (
+    select * from {{ journal.relation }} as past where past._id = news._id order by past._valid_from desc, past._batch desc limit 1
+) as known on true
+    {% endset %}
+    {{ return(dbt_anchor.fetch_rows(survey)[0]) }}
 {% endmacro %}
 
 

@@ -134,3 +134,29 @@ def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse):
     results = warehouse.build(day(LOAD_DAYS[-1]), "--full-refresh", "--select", *warehouse.core_tables())
     assert {results[table].adapter_response["rows_affected"] for table in warehouse.core_tables()} == {0}
     assert warehouse.snapshot() == before
+
+
+def test_a_repeated_value_leaves_its_table_idle_but_still_counts(warehouse):
+    def load(now, *rows):
+        warehouse.source(
+            "events",
+            "id integer, since date, city text, tier text, gone boolean",
+            [(1, day(time), *row) for time, *row in rows],
+        )
+        return warehouse.build(day(now), "--exclude", "path:models/marts", "--exclude-resource-type", "test")
+
+    warehouse.sheet(
+        sources="source,table,kind,key,valid_from,deleted\nsrc,events,changes,id,since,gone",
+        anchors="name,key_type,feed\nclient,integer,events",
+        attributes="anchor,name,type,historized\nclient,city,text,yes\nclient,tier,text,no",
+    )
+    load(20, (1, "Oslo", "a", False))
+    results = load(21, (3, "Oslo", "b", False))
+    assert results["cl_cit_client_city_his"].message == ("0 rows" if warehouse.engine.name == "bigquery" else "idle")
+    warehouse.expect("cl_tie_client_tier", "tier", ("b",))
+    load(22, (2, "Riga", "a", False), (4, None, None, True))
+    warehouse.expect("cl_cit_client_city_his", "city valid_to", ("Oslo", day(2)), ("Riga", day(3)), ("Oslo", day(4)))
+    # Its values are those of the end, but it lives again.
+    load(23, (5, None, None, False))
+    warehouse.expect("cl_client", "deleted_ts", (None,))
+    warehouse.expect("cl_tie_client_tier", "tier")
