@@ -59,7 +59,7 @@ def _description(comment: str | None) -> str:
 
 
 def read_catalogue(connection: Connection, schema: str, database: str | None) -> dict[str, SourceTable]:
-    answer = connection.ask("print_catalogue", schema=schema, database=database)
+    answer = connection.ask("give_catalogue", schema=schema, database=database)
     tables: dict[str, SourceTable] = {}
     for name, table_comment, is_view, column, given_type, comment in answer["columns"]:
         table = tables.setdefault(name, SourceTable(name, _description(table_comment), bool(is_view)))

@@ -12,7 +12,7 @@ BOOKKEEPING = ("kpi_id", "version", "is_actual", "created_at", "changed_at", "di
 
 
 def kpi_history(connection: Connection, name: str) -> str:
-    rows = connection.ask("print_kpi_versions")
+    rows = connection.ask("give_kpi_versions")
     ids = dict.fromkeys(
         row["kpi_id"] for row in rows if name == row["kpi_id"] or slug(name) == slug(row["metric_name_en"])
     )

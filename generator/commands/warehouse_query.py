@@ -1,10 +1,8 @@
 """Asks the warehouse something, through the user's own dbt profile."""
 
+import io
 import json
-import os
-import subprocess
-import sys
-import tempfile
+from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,19 +20,17 @@ class Connection:
     target: str | None
 
     def ask(self, macro: str, **arguments: Any) -> Any:
-        command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "run-operation", f"dbt_anchor.{macro}"]
-        command += ["--quiet", "--no-use-colors", "--args", json.dumps(arguments, ensure_ascii=False)]
+        """The answer is taken from dbt's events: its output has stars wherever a name contains a password."""
+        from dbt.cli.main import dbtRunner  # slow to import, and most commands have no need of it
+
+        command = ["run-operation", f"dbt_anchor.{macro}", "--args", json.dumps(arguments, ensure_ascii=False)]
+        command += ["--quiet", "--no-use-colors", "--log-level-file", "none", "--project-dir", "."]
         command += ["--profiles-dir", str(self.profiles_dir.resolve())] if self.profiles_dir else []
         command += ["--target", self.target] if self.target else []
-        with tempfile.TemporaryDirectory() as logs:
-            done = subprocess.run(
-                [*command, "--log-path", logs, "--project-dir", "."],
-                cwd=self.project.root,
-                env=os.environ | {"PYTHONUTF8": "1"},
-                capture_output=True,
-                encoding="utf-8",
-                check=False,
-            )
-        if done.returncode or MARK not in done.stdout:
-            raise Refusal(f"dbt could not read the warehouse:\n{(done.stdout + done.stderr).strip()}")
-        return json.loads(done.stdout.partition(MARK)[2].partition("\n")[0])
+        events: list[Any] = []
+        with chdir(self.project.root), redirect_stdout(io.StringIO()) as output:
+            done = dbtRunner(callbacks=[events.append]).invoke(command)
+        if not done.success:
+            raise Refusal(f"dbt could not read the warehouse:\n{output.getvalue().strip() or done.exception}")
+        answer = next(event.info.msg for event in events if event.info.msg.startswith(MARK))
+        return json.loads(answer.removeprefix(MARK))

@@ -1,11 +1,11 @@
 {# For the command `add`: a schema's columns, and its primary and foreign keys. #}
-{% macro print_catalogue(schema, database=none) %}
-    {% do dbt_anchor.print_answer(dbt_anchor.seam('catalogue')(schema, database or target.database)) %}
+{% macro give_catalogue(schema, database=none) %}
+    {% do dbt_anchor.give_answer(dbt_anchor.seam('catalogue')(schema, database or target.database)) %}
 {% endmacro %}
 
 
-{% macro print_answer(answer) %}
-    {% do print('dbt_anchor answer: ' ~ tojson(answer)) %}
+{% macro give_answer(answer) %}
+    {% do log('dbt_anchor answer: ' ~ tojson(answer)) %}
 {% endmacro %}
 
 

@@ -1,5 +1,5 @@
 {# For the command `kpi-history`: every row of dim_kpi, as text. #}
-{% macro print_kpi_versions() %}
+{% macro give_kpi_versions() %}
     {% set node = dbt_anchor.models_by_alias().get('dim_kpi') %}
     {% set relation = node and dbt_anchor.relation_of(node) %}
     {% if not (relation and dbt_anchor.existing(relation)) %}
@@ -14,5 +14,5 @@
         {% endfor %}
         {% do versions.append(cells) %}
     {% endfor %}
-    {% do dbt_anchor.print_answer(versions) %}
+    {% do dbt_anchor.give_answer(versions) %}
 {% endmacro %}

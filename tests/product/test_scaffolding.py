@@ -81,6 +81,17 @@ def test_a_table_is_drafted_on_every_engine(warehouse):
     warehouse.expect("marts.items_now", "items_bk unit_price seen", ("a", 1.5, "2026-01-01"))
 
 
+def test_a_name_that_contains_a_password_is_drafted_whole(duck, monkeypatch):
+    monkeypatch.setenv("DBT_ENV_SECRET_PGPASSWORD", "admin")
+    duck.query("create schema shop; create table shop.admins (id integer primary key, admin_since date)")
+    assert add(duck, "shop", "--all").returncode == 0
+    assert b"admins,admin_since,date" in sheet_of(duck)["attributes.csv"]
+
+    refusal = add(duck, "shop", "--all", "--target", "admin").stderr
+    assert "does not have a target named '*****'" in refusal
+    assert "admin" not in refusal
+
+
 def test_a_project_with_its_own_sources_and_staging_is_drafted_around_them(duck):
     duck.query("""
         create schema shop; create table shop.customer (id integer primary key, "No {#}" text);
