@@ -72,8 +72,6 @@
         {{ return(dbt_anchor.unread_stage_decision(spec, known)) }}
     {% endif %}
     {% set source_hash = dbt_anchor.source_hash(spec) %}
-    {% set query = dbt_anchor.staging_query(spec, facts.given, facts.source_query) if spec.outputs
-        else facts.source_query %}
     {% set feed = dict(spec.feed,
         query_hash=dbt_anchor.fingerprint([source_hash, facts.given._increment or none]),
         increment_type=dbt_anchor.type_family(facts.given._increment) if facts.given._increment else none,
@@ -83,13 +81,17 @@
         'feed': feed,
         'given': facts.given,
         'source_hash': source_hash,
-        'definition': dbt_anchor.fingerprint(query),
+        'definition': dbt_anchor.fingerprint([dbt_anchor.macros_hash(), facts.source_query, spec.outputs]),
         'file_hash': spec.node.checksum.checksum,
         'landing_key': dbt_anchor.landing_key(spec, facts.given) if feed.landing and feed.key_columns else none,
         'binding': facts.binding,
         'unique_key': facts.unique_key and {'table': dbt_anchor.address_of(spec.table), 'key': facts.unique_key},
     } %}
-    {% set decision = dbt_anchor.view_decision(known, state, {'query': query, 'columns': feed.types or facts.given}) %}
+    {% set view = {'query': facts.source_query, 'columns': feed.types or facts.given} %}
+    {% set decision = dbt_anchor.view_decision(known, state, view) %}
+    {% if decision.view and spec.outputs %}
+        {% do view.update({'query': dbt_anchor.staging_query(spec, facts.given, facts.source_query)}) %}
+    {% endif %}
     {{ return(dict(decision, refusals=dbt_anchor.increment_refusals(feed))) }}
 {% endmacro %}
 

@@ -65,31 +65,46 @@
 {% macro declare_perspective(view, kind, columns, wide_table) %}
     {% do dbt_anchor.open_for_compiling() %}
     {% set source = dbt_anchor.wide_source(view, wide_table) %}
-    {% set served = dbt_anchor.settled_view(view, source, kind, columns) if source
-        else {'query': dbt_anchor['core_' ~ kind](view)} %}
     {% set spec = {
-        'kind': 'view', 'can_idle': true, 'view': view, 'columns': columns | list, 'before': served.before or [],
-        'after': served.after or [], 'settled': dbt_anchor.settlement(source) if source else none,
-        'depends': [columns, (source.journals if source else []) | map(attribute='table_token') | list]} %}
+        'kind': 'view', 'can_idle': true, 'view': view, 'source': source, 'perspective': kind, 'columns': columns,
+        'definition': dbt_anchor.perspective_definition(view, source, kind),
+        'settled': dbt_anchor.settlement(source) if source else none} %}
     {% if kind == 'now' %}
-        {% do spec.depends.append(dbt_anchor.function_inputs(view)) %}
         {% do spec.update({'functions': 'perspective_functions', 'function_names': [
             dbt_anchor.perspective_name(view.anchor.name, 'as_of'),
             dbt_anchor.perspective_name(view.anchor.name, 'as_known')]}) %}
     {% endif %}
-    {{ return(dbt_anchor.declare(spec, served.query)) }}
+    {% set unrendered = dbt_anchor.state_of(this).definition == spec.definition and dbt_anchor.unrendered_view() %}
+    {% set rendered = none if unrendered else dbt_anchor.rendered_perspective(spec) %}
+    {{ return(dbt_anchor.declare(dict(spec, rendered=rendered), unrendered or rendered.query)) }}
 {% endmacro %}
 
 
-{# The functions depend on which journals each table reads, and on how `_history` is served. #}
-{% macro function_inputs(view) %}
-    {% set inputs = [dbt_anchor.has_wide_history(view)] %}
+{% macro rendered_perspective(spec) %}
+    {% if spec.source %}
+        {{ return(dbt_anchor.settled_view(spec.view, spec.source, spec.perspective, spec.columns)) }}
+    {% endif %}
+    {{ return({'query': dbt_anchor['core_' ~ spec.perspective](spec.view)}) }}
+{% endmacro %}
+
+
+{# All that the view and its functions are rendered from. #}
+{% macro perspective_definition(view, source, kind) %}
+    {% set parts = [dbt_anchor.macros_hash(), dbt_anchor.engine().id, kind, dbt_anchor.has_wide_history(view)] %}
     {% for table in [view.anchor, view.life] + view.members %}
+        {% do parts.append(dict(table, relation=table.relation | string)) %}
+        {% do parts.append(dbt_anchor.key_types(table.anchor2) if table.anchor2 else none) %}
         {% for input in dbt_anchor.inputs_read(table) %}
-            {% do inputs.append([input.name, input.takeover_at]) %}
+            {% do parts.append(
+                [input.name, input.journal, input.aspect, input.is_own, input.successor, input.takeover_at]) %}
         {% endfor %}
     {% endfor %}
-    {{ return(inputs) }}
+    {% for journal in (source.journals if source else []) %}
+        {% do parts.append([journal.table_token, journal.is_timed_by_source, journal.types]) %}
+    {% endfor %}
+    {% do parts.extend(source.tables | map('string') if source else []) %}
+    {% do parts.append(dbt_anchor.unsampled(view.history) | string if view.history else none) %}
+    {{ return(dbt_anchor.fingerprint(parts)) }}
 {% endmacro %}
 
 

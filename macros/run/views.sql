@@ -1,6 +1,26 @@
-{# The kind `view`: a model that is its query, and perhaps some `functions`. The spec names the `columns` to
-   describe, and has as `depends` whatever else should have the view defined again when it changes. A view of wide
-   rows also has what is `settled`, and statements to run `before` and `after` its own: see marts/settled.sql. #}
+{# Views, and the kind `view`, which is an anchor's `_now` or `_history`. A view's SQL takes long to render, so its
+   `definition` is a hash of what that is made from, and the SQL is rendered only when the hash has changed. #}
+
+{# A hash of the package's macros. If dbt doesn't show their text, it is new in every run. #}
+{% macro macros_hash() %}
+    {% set memory = dbt_anchor.run_memory() %}
+    {% if 'macros_hash' not in memory %}
+        {% set texts = dbt_anchor.values() | map(attribute='macro.macro_sql') | select | sort %}
+        {% do memory.update({'macros_hash': local_md5(texts | join or invocation_id)}) %}
+    {% endif %}
+    {{ return(memory.macros_hash) }}
+{% endmacro %}
+
+
+{# What a build compiles a view to, if it has no need of the view's query. #}
+{% macro unrendered_view() %}
+    {% if dbt_anchor.is_building() and model.resource_type == 'model' %}
+        {{ return('-- The sheet says of this view what it did. `dbt compile` shows the query that defines it.\n'
+            ~ 'select * from ' ~ this) }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
 
 {% macro observe_view(spec, known) %}
     {{ return({}) }}
@@ -8,9 +28,9 @@
 
 
 {% macro decide_view(spec, known) %}
-    {% set definition = dbt_anchor.fingerprint([spec.query | trim, spec.depends or none]) %}
-    {% set state = {'definition': definition, 'functions': spec.function_names or []} %}
-    {% set decision = dbt_anchor.view_decision(known, state, {'query': spec.query, 'columns': spec.columns}) %}
+    {% set state = {'definition': spec.definition, 'functions': spec.function_names or []} %}
+    {% set decision = dbt_anchor.view_decision(known, state, {'columns': spec.columns}) %}
+    {% do decision.view.update(spec.rendered or dbt_anchor.rendered_perspective(spec)) if decision.view %}
     {% set state = dict(decision.state, settled=spec.settled or none) %}
     {% if decision.action == 'idle' and state.settled != known.state.get('settled') %}
         {{ return(dbt_anchor.decision('load', 'its tables have read further', state, view={'query': none})) }}
@@ -37,13 +57,15 @@
 {% endmacro %}
 
 
-{# In place, so that what reads the view and who may read it stay. #}
+{# In place, so that what reads the view and who may read it stay. A view of wide rows has statements to run `before`
+   and `after` its own: see marts/settled.sql. #}
 {% macro define_view(spec, decision) %}
-    {% set ddl = 'create or replace view ' ~ spec.relation ~ ' as\n' ~ decision.view.query %}
-    {% do dbt_anchor.run_sql(spec.before | join(';\n')) if spec.before %}
+    {% set view = decision.view %}
+    {% set ddl = 'create or replace view ' ~ spec.relation ~ ' as\n' ~ view.query %}
+    {% do dbt_anchor.run_sql(view.before | join(';\n')) if view.before %}
     {% do dbt_anchor.dispatch('redefine')(spec.relation, ddl, 'view') %}
-    {% do dbt_anchor.run_sql(spec.after | join(';\n')) if spec.after %}
-    {% do dbt_anchor.store_descriptions(spec.relation, decision.view.columns, spec.node) %}
+    {% do dbt_anchor.run_sql(view.after | join(';\n')) if view.after %}
+    {% do dbt_anchor.store_descriptions(spec.relation, view.columns, spec.node) %}
     {% for function in (dbt_anchor[spec.functions](spec) if spec.functions else []) %}
         {% do dbt_anchor.define_function(spec.relation.incorporate(path={'identifier': function.name}), function) %}
     {% endfor %}
