@@ -13,7 +13,8 @@
     {% set cursors = cursors | rejectattr('waits_for') | list %}
     {% set definition = dbt_anchor.fingerprint([
         spec.definition, cursors | map(attribute='name') | list, cursors | map(attribute='takeover_at') | list]) %}
-    {% set alterations = dbt_anchor.core_alterations(spec, known, cursors) %}
+    {% set reshaping = dbt_anchor.shape_alterations(known, spec.layout) %}
+    {% set alterations = reshaping and (dbt_anchor.widenings(spec, known, cursors) or reshaping) %}
     {% set reason = dbt_anchor.rebuild_reason(known, cursors, definition, alterations) %}
     {% set is_due = cursors | selectattr('is_due') | list | length > 0 %}
     {% if not (reason or is_due or known.docs != known.state.docs) %}
@@ -27,7 +28,7 @@
     {{ return(dbt_anchor.decision(
         'create' if not known.exists else 'rebuild' if reason else 'load', reason or 'it reads the new batches',
         dbt_anchor.core_state(spec, cursors, definition, generation), alterations,
-        dbt_anchor.core_refusals(spec, known, cursors),
+        dbt_anchor.core_refusals(spec, known, cursors) if reason else [],
         cursors=cursors, mode=mode, layout=layout, is_altered=known.facts.is_altered is true,
         keeps_keys=known.exists and not cursors | selectattr('was_reset') | list)) }}
 {% endmacro %}
@@ -97,22 +98,21 @@
 
 
 {# Wider types keep the rows. Anything else follows a reset or a new role, and is filled again from the journals. #}
-{% macro core_alterations(spec, known, cursors) %}
-    {% set reshaping = dbt_anchor.shape_alterations(known, spec.layout) %}
+{% macro widenings(spec, known, cursors) %}
     {% set types = known.facts.types or known.state.types or {} %}
-    {% if not reshaping or not known.exists or types | sort != spec.layout.columns | sort %}
-        {{ return(reshaping) }}
+    {% if not known.exists or types | sort != spec.layout.columns | sort %}
+        {{ return([]) }}
     {% endif %}
     {% set zone = cursors | map(attribute='journal_state.identity.timezone') | first | default('UTC') %}
     {% set widenings = [] %}
     {% for name, type in spec.layout.columns.items() if types[name] != type %}
         {% if not dbt_anchor.is_wider(type, types[name]) %}
-            {{ return(reshaping) }}
+            {{ return([]) }}
         {% endif %}
         {% do widenings.append(dbt_anchor.alteration('widen', 'change ' ~ name ~ ' from ' ~ types[name] ~ ' to ' ~ type,
             column=name, former_type=types[name], type=type, zone=zone)) %}
     {% endfor %}
-    {{ return(widenings or reshaping) }}
+    {{ return(widenings) }}
 {% endmacro %}
 
 

@@ -2,11 +2,11 @@
    A column that leaves the sheet stays in the journal. #}
 
 {% macro column_changes(before, feed, known) %}
-    {% set state = dbt_anchor.copy_of(before) %}
-    {% set alterations = dbt_anchor.renamings(state, feed, known.token) %}
-    {% do alterations.extend(dbt_anchor.retypings(state, feed)) %}
+    {% set state, alterations = dbt_anchor.copy_of(before), [] %}
+    {% do alterations.extend(dbt_anchor.renamings(state, feed, known.token)) if feed.renames or state.former_names %}
+    {% do alterations.extend(dbt_anchor.retypings(state, feed)) if dbt_anchor.has_other_columns(state, feed) %}
     {% do alterations.extend(dbt_anchor.rerankings(state, feed)) %}
-    {% do alterations.extend(dbt_anchor.erasures_due(state, feed, known)) %}
+    {% do alterations.extend(dbt_anchor.erasures_due(state, feed, known)) if known.facts.erased or state.erased %}
     {# No batch was noted for a column while it was out of the sheet, so its readers start again. #}
     {% for name in feed.value_columns if name not in before.mapped %}
         {% do dbt_anchor.renew_column(state, name, known.token) %}
@@ -22,6 +22,12 @@
         'is_reset_spent': feed.name in known.request.reset}) %}
     {% do state.update({'generation': known.token} if alterations else {}) %}
     {{ return({'state': state, 'alterations': alterations}) }}
+{% endmacro %}
+
+
+{% macro has_other_columns(state, feed) %}
+    {% set types = dbt_anchor.subset(feed.types, feed.key_columns + feed.value_columns) %}
+    {{ return(dict(state.types, **types) != state.types) }}
 {% endmacro %}
 
 

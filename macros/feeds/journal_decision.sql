@@ -10,7 +10,8 @@
     {% set is_reset = dbt_anchor.is_reset(feed, known) %}
     {% set start = dbt_anchor.fresh_start(feed, known) if is_reset or not known.exists
         else dbt_anchor.found_start(spec.relation, feed, known) %}
-    {% set carried = dbt_anchor.carried_erasures(feed, known) %}
+    {% set carried = dbt_anchor.carried_erasures(feed, known) if known.state.erased
+        else {'alterations': [], 'counts': known.facts.erased} %}
     {% set columns = dbt_anchor.column_changes(
         start.state, feed, dict(known, facts=dict(known.facts, erased=carried.counts))) %}
     {% set state = columns.state %}

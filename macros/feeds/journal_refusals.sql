@@ -2,13 +2,19 @@
 
 {# Changes to the sheet that would give the stored past another meaning. #}
 {% macro meaning_refusals(state, feed, known) %}
-    {% set refusals = dbt_anchor.moved_refusals(state, feed, known) %}
-    {% if state.batch %}
+    {% set refusals, is_retyped = [], dbt_anchor.has_other_columns(state, feed) %}
+    {% do refusals.extend(dbt_anchor.moved_refusals(state, feed, known)) if is_retyped %}
+    {% if state.batch and state.identity != feed.identity %}
         {% do refusals.extend(dbt_anchor.identity_refusals(state, feed, known.request)) %}
+    {% endif %}
+    {% if state.batch and is_retyped %}
         {% do refusals.extend(dbt_anchor.type_refusals(state, feed, known.request)) %}
+    {% endif %}
+    {% if state.batch and state.tie_targets != feed.tie_targets %}
         {% do refusals.extend(dbt_anchor.turned_tie_refusals(state, feed, known.request)) %}
     {% endif %}
-    {{ return(refusals + dbt_anchor.lost_erasure_refusals(state, feed, known)) }}
+    {% do refusals.extend(dbt_anchor.lost_erasure_refusals(state, feed, known)) if known.state.erased %}
+    {{ return(refusals) }}
 {% endmacro %}
 
 
