@@ -36,7 +36,7 @@
         'tables': names | unique | list,
         'marts': found.rebuilt | unique | list,
         'out_of_reach': found.out_of_reach | unique | list,
-        'views': dbt_anchor.views_settled_on(journals | map(attribute='relation') | list)}) %}
+        'views': dbt_anchor.views_settled_on(journals | map(attribute='relation') | list) | list}) %}
 {% endmacro %}
 
 

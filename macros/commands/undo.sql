@@ -12,8 +12,12 @@
     {% set loads = dbt_anchor.loads_of(relation, dbt_anchor.in_period('_loaded_at', period))
         | selectattr('is_undone', 'eq', is_redo) | list %}
     {% if loads and is_confirmed %}
-        {% do dbt_anchor.amend({'relation': relation, 'feed': name, 'period': period, 'is_redo': is_redo},
-            dbt_anchor.attempt_undo) %}
+        {% set spec = {'relation': relation, 'feed': name, 'period': period, 'is_redo': is_redo, 'undone': {}} %}
+        {% do dbt_anchor.amend(spec, dbt_anchor.attempt_undo) %}
+        {% for node in dbt_anchor.views_settled_on([relation]).values() if spec.undone.first_batch %}
+            {% do dbt_anchor.amend(
+                dict(spec.undone, relation=dbt_anchor.own_relation_of(node)), dbt_anchor.attempt_resettling) %}
+        {% endfor %}
     {% endif %}
     {% do dbt_anchor.give_answer({'feed': name, 'loads': loads}) %}
 {% endmacro %}
@@ -38,8 +42,28 @@
         start.state, dbt_anchor.journal_contents(relation, stand), dbt_anchor.run_memory().request.now,
         dbt_anchor.new_token()) %}
     {% do dbt_anchor.dispatch('ensure_keys')(relation, start.layout) if start.is_altered %}
-    {{ return(dbt_anchor.commit_signed(relation, state, dbt_anchor.undo_statements(relation, state, spec),
-        true) is not none) }}
+    {% set first_batch = dbt_anchor.fetch_value('select min(_batch) from ' ~ relation ~ ' where ' ~ is_chosen) | int %}
+    {% set before = dbt_anchor.generation_of(relation) %}
+    {% set counts = dbt_anchor.commit_signed(relation, state, dbt_anchor.undo_statements(relation, state, spec), true) %}
+    {% do spec.undone.update({
+        'journal': relation.identifier, 'first_batch': none if start.is_altered else first_batch,
+        'before': before, 'after': dbt_anchor.generation_of(relation)}) %}
+    {{ return(counts is not none) }}
+{% endmacro %}
+
+
+{# The journal's new generation has unsettled all of a view's keys. Those that no undone batch names are as they were. #}
+{% macro attempt_resettling(load) %}
+    {% set undone, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
+    {% set settled = state.settled or {} %}
+    {% if undone.journal not in (settled.journals or []) %}
+        {{ return(true) }}
+    {% endif %}
+    {% set batches = dict(zip(settled.journals, settled.batches)) %}
+    {% do batches.update({undone.journal: [batches[undone.journal], undone.first_batch - 1] | min}) %}
+    {% do settled.update({
+        'generations': settled.generations.replace(undone.before, undone.after), 'batches': batches.values() | list}) %}
+    {{ return(dbt_anchor.commit_state(undone.relation, state) is not none) }}
 {% endmacro %}
 
 
@@ -80,12 +104,14 @@
 {% macro undo_statements(relation, state, spec) %}
     {% set update = 'update ' ~ relation ~ ' set ' %}
     {% set reason = 'null' if spec.is_redo else "'undone'" %}
+    {% set is_chosen = dbt_anchor.in_period('_loaded_at', spec.period) %}
+    {% set ids = 'select _id from ' ~ relation ~ ' where ' ~ is_chosen %}
     {% set statements = [
-        update ~ '_void_reason = ' ~ reason ~ ' where ' ~ dbt_anchor.in_period('_loaded_at', spec.period),
-        update ~ "_void_reason = null where _void_reason = 'orphaned'"] %}
-    {% do statements.extend([dbt_anchor.orphaning_statement(relation, state)]
+        update ~ '_void_reason = ' ~ reason ~ ' where ' ~ is_chosen,
+        update ~ "_void_reason = null where _void_reason = 'orphaned' and _id in (" ~ ids ~ ')'] %}
+    {% do statements.extend([dbt_anchor.orphaning_statement(relation, state, ids)]
         if state.identity.kind != 'changes' else []) %}
-    {% do statements.append(dbt_anchor.succession_statement(relation, state)) %}
+    {% do statements.append(dbt_anchor.succession_statement(relation, state, ids)) %}
     {% if '_ranked_at' in state.rank_columns and not spec.is_redo %}
         {# An undone load may have raised the rank of an earlier statement. #}
         {% do statements.append(update ~ '_ranked_at = null where _void_reason is null and '
@@ -95,7 +121,7 @@
 {% endmacro %}
 
 
-{% macro orphaning_statement(relation, state) -%}
+{% macro orphaning_statement(relation, state, ids) -%}
 {%- set is_gone = '_is_withdrawn' if state.is_timed_by_source else '_is_end' -%}
 update {{ relation }} as _journal
 set _void_reason = 'orphaned'
@@ -104,6 +130,7 @@ from (
         and count(case when _void_reason is null and not {{ is_gone }} then 1 end) over so_far = 0
         and count(_void_reason) over so_far > 0 as is_orphan
     from {{ relation }}
+    where _id in ({{ ids }})
     window so_far as (partition by {{ '_id, _valid_from' if state.is_timed_by_source else '_id' }} order by _batch)
 ) as _found
 where _found.is_orphan and {{ dbt_anchor.same_columns(['_id', '_valid_from', '_batch'], '_journal', '_found') }}

@@ -7,14 +7,19 @@
 {% macro settlement(source) %}
     {% set generations = [] %}
     {% for relation in source.tables %}
-        {% set state = dbt_anchor.state_of(relation) %}
-        {% do generations.append('({} {}{})'.format(
-            dbt_anchor.state_name(relation), state.generation or '', state.content_token or '')) %}
+        {% do generations.append(dbt_anchor.generation_of(relation)) %}
     {% endfor %}
     {{ return({
         'generations': generations | join,
+        'journals': source.journals | map(attribute='relation.identifier') | list,
         'batches': source.journals | map(attribute='batch') | list,
         'loaded_at': source.journals | map(attribute='loaded_at') | select | max | default(none)}) }}
+{% endmacro %}
+
+
+{% macro generation_of(relation) %}
+    {% set state = dbt_anchor.state_of(relation) %}
+    {{ return('({} {}{})'.format(dbt_anchor.state_name(relation), state.generation or '', state.content_token or '')) }}
 {% endmacro %}
 
 
@@ -88,15 +93,15 @@ union all
 {% endmacro %}
 
 
-{# The models whose settlement ends when one of these tables gets a new generation. #}
+{# The models, by name, whose settlement ends when one of these tables gets a new generation. #}
 {% macro views_settled_on(relations) %}
-    {% set names = [] %}
+    {% set nodes = {} %}
     {% for node in graph.nodes.values() if node.config.materialized == 'anchor_view' %}
         {% set settled = dbt_anchor.state_of(dbt_anchor.own_relation_of(node)).settled %}
         {% for relation in relations
             if settled and '(' ~ dbt_anchor.state_name(relation) ~ ' ' in settled.generations %}
-            {% do names.append(node.name) %}
+            {% do nodes.update({node.name: node}) %}
         {% endfor %}
     {% endfor %}
-    {{ return(names | unique | list) }}
+    {{ return(nodes) }}
 {% endmacro %}
