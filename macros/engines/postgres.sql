@@ -122,11 +122,28 @@
 
 
 {% macro postgres__scratch_table(name, query, hint=none) %}
-    {% set setting = {'join in order': 'enable_hashjoin = off', 'in parallel': 'parallel_tuple_cost = 0'}.get(hint) %}
+    {% set settings = {'parallel_tuple_cost': 0} if hint else {} %}
+    {% do settings.update({'enable_hashjoin': 'off'} if hint == 'join in order' else {}) %}
     {% set statement = 'create temporary table ' ~ name ~ ' on commit drop as\n' ~ query ~ ';\nanalyze ' ~ name %}
-    {% do dbt_anchor.run_sql('set local ' ~ setting ~ ';\n' ~ statement ~ ';\nreset ' ~ setting.split()[0]
-        if setting else statement) %}
+    {% do dbt_anchor.postgres_run_with(settings, statement) %}
     {{ return(name) }}
+{% endmacro %}
+
+
+{# A merge takes keys in the order of their ids, and so pages at random. A bitmap scan reads them in order. #}
+{% macro postgres__prefetch(relation, column, ids) %}
+    {% do dbt_anchor.postgres_run_with({'enable_indexscan': 'off', 'enable_seqscan': 'off'},
+        'select max(ctid) from ' ~ relation ~ ' where ' ~ column ~ ' = any (array(' ~ ids ~ ' limit 1000000))') %}
+{% endmacro %}
+
+
+{% macro postgres_run_with(settings, statement) %}
+    {% set statements = [statement] %}
+    {% for name, value in settings.items() %}
+        {% do statements.insert(0, 'set local ' ~ name ~ ' = ' ~ value) %}
+        {% do statements.append('reset ' ~ name) %}
+    {% endfor %}
+    {% do dbt_anchor.run_sql(statements | join(';\n')) %}
 {% endmacro %}
 
 

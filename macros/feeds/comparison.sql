@@ -4,9 +4,10 @@
 
 {# The rows are the whole source, so a slot that they lack comes too, as `_is_missing`. Rows that agree are dropped,
    unless the source can have conflicts: then those of a slot in which another differs stay. #}
-{% macro compared_whole(journal, rows) -%}
+{% macro compared_whole(journal, rows, only='true') -%}
 {%- set slot = dbt_anchor.slot_columns(journal.feed) -%}
-{%- set pairs = dbt_anchor.paired_rows(journal, rows, 'full', dbt_anchor.same_columns(slot, 'known', 'arrived')) -%}
+{%- set same_slot = dbt_anchor.same_columns(slot, 'known', 'arrived') -%}
+{%- set pairs = dbt_anchor.paired_rows(journal, rows, 'full', same_slot, only) -%}
 {%- if journal.is_unique -%}
 with pairs as (
     {{ pairs }}
@@ -30,6 +31,21 @@ left join (select distinct {{ slot | join(', ') }} from compared where _differs)
 where compared._differs or touched._key_1 is not null
 {%- endif %}
 {%- endmacro %}
+
+
+{# The same, in three ranges of a key that is a whole number. A full join has one core, and each range gets its own. #}
+{% macro compared_in_ranges(journal, rows) %}
+    {% set keys = dbt_anchor.fetch_row('select min(_key_1) as low, max(_key_1) as high from ' ~ journal.relation) %}
+    {% set third = (keys.high | int - keys.low | int) // 3 %}
+    {% set first, second = keys.low | int + third, keys.high | int - third %}
+    {% set queries = [] %}
+    {% for range in ['< ' ~ first, 'between ' ~ first ~ ' and ' ~ second, '> ' ~ second, 'is null'] %}
+        {% set only = '_key_1 ' ~ range %}
+        {% set some_rows = '(select * from ' ~ rows ~ ' as arrived where ' ~ only ~ ')' %}
+        {% do queries.append('(' ~ dbt_anchor.compared_whole(journal, some_rows, only) ~ ')') %}
+    {% endfor %}
+    {{ return(dbt_anchor.union_all(queries)) }}
+{% endmacro %}
 
 
 {# The rows are only some of the source. Hashing them all to use the journal's index is cheaper than scanning it
@@ -65,7 +81,7 @@ where _wins and (_differs or _outranks)
 {% endmacro %}
 
 
-{% macro paired_rows(journal, rows, join, condition) -%}
+{% macro paired_rows(journal, rows, join, condition, only='true') -%}
     {%- set feed, is_timed = journal.feed, journal.feed.is_timed_by_source -%}
     {%- set is_missing = 'arrived._is_missing is null' -%}
     {%- set is_end = 'coalesce(arrived._is_end, ' ~ (not is_timed) | lower ~ ')' -%}
@@ -100,7 +116,7 @@ where _wins and (_differs or _outranks)
     {{ join }} join (
         select *, {{ dbt_anchor.engine().row_address or '_batch' }} as _address
         from {{ journal.relation }}
-        where _is_latest
+        where _is_latest and {{ only }}
     ) as known on {{ condition }}
 {%- endmacro %}
 

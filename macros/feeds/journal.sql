@@ -58,6 +58,12 @@ select * from {{ staging }}
 {% endmacro %}
 
 
+{# Below this, tuning a load costs more than it saves. #}
+{% macro is_large(journal_state) %}
+    {{ return(journal_state.rows >= 100000) }}
+{% endmacro %}
+
+
 {# The columns on which two statements compete. #}
 {% macro slot_columns(feed) %}
     {{ return(feed.key_columns + (['_valid_from'] if feed.is_timed_by_source else [])) }}
