@@ -14,11 +14,9 @@
 
 
 {% macro refuse_untimed(feed, table, count) %}
-    {% if feed.is_timed_by_source and count %}
-        {% set keys = dbt_anchor.some_keys(feed, table, dbt_anchor.has_key(feed) ~ ' and _valid_from is null') %}
-        {% do dbt_anchor.refuse(count ~ ' rows of the feed ' ~ feed.name ~ ' have no valid_from, such as those of '
-            ~ keys ~ '. Mend the source, or give them a time or a filter in the sheet.') %}
-    {% endif %}
+    {% set keys = dbt_anchor.some_keys(feed, table, dbt_anchor.has_key(feed) ~ ' and _valid_from is null') %}
+    {% do dbt_anchor.refuse(count ~ ' rows of the feed ' ~ feed.name ~ ' have no valid_from, such as those of '
+        ~ keys ~ '. Mend the source, or give them a time or a filter in the sheet.') %}
 {% endmacro %}
 
 
@@ -30,10 +28,7 @@
 
 
 {% macro refuse_if_shrunk(journal, table, lost) %}
-    {% if not lost or journal.may_shrink %}
-        {{ return(none) }}
-    {% endif %}
-    {% set feed, lost = journal.feed, lost | int %}
+    {% set feed = journal.feed %}
     {% set enough = (lost / feed.max_loss) | int + 2 if feed.max_loss else journal.state.rows %}
     {% set had = dbt_anchor.count_latest(journal, 'true' if feed.is_timed_by_source else 'not _is_end', enough) %}
     {% if had == lost or (lost > feed.max_loss * had and lost > dbt_anchor.small_loss()) %}
@@ -46,22 +41,15 @@
 {% endmacro %}
 
 
-{# `found` counts, for each column, the values that are `lost_<n>`, and those of them that `turned_null_<n>` in a
-   key that lives on. #}
-{% macro refuse_if_blanked(journal, rows, found) %}
-    {% set feed = journal.feed %}
-    {% for name in feed.value_columns %}
-        {% set number = loop.index %}
-        {% if not journal.may_shrink and found['turned_null_' ~ number] > dbt_anchor.small_loss() %}
-            {% set lost, column = found['lost_' ~ number] | int, dbt_anchor.quoted(name) %}
-            {% if dbt_anchor.count_latest(journal, column ~ ' is not null', lost + 1) == lost %}
-                {% set keys = dbt_anchor.some_keys(feed, rows, '_changes_' ~ number ~ ' and ' ~ column ~ ' is null') %}
-                {% do dbt_anchor.refuse('In the feed ' ~ feed.name ~ ', ' ~ dbt_anchor.shown_column(name)
-                    ~ ' has turned null in all ' ~ lost ~ ' keys that had a value, such as ' ~ keys
-                    ~ dbt_anchor.shrink_advice(feed)) %}
-            {% endif %}
-        {% endif %}
-    {% endfor %}
+{# `lost` counts the values of the column `name`, which has this `number`, that have gone. #}
+{% macro refuse_if_blanked(journal, rows, name, number, lost) %}
+    {% set feed, column = journal.feed, dbt_anchor.quoted(name) %}
+    {% if dbt_anchor.count_latest(journal, column ~ ' is not null', lost + 1) == lost %}
+        {% set keys = dbt_anchor.some_keys(feed, rows, '_changes_' ~ number ~ ' and ' ~ column ~ ' is null') %}
+        {% do dbt_anchor.refuse('In the feed ' ~ feed.name ~ ', ' ~ dbt_anchor.shown_column(name)
+            ~ ' has turned null in all ' ~ lost ~ ' keys that had a value, such as ' ~ keys
+            ~ dbt_anchor.shrink_advice(feed)) %}
+    {% endif %}
 {% endmacro %}
 
 

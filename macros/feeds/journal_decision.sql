@@ -17,7 +17,8 @@
     {% set state = columns.state %}
     {% set time = dbt_anchor.load_time([state.loaded_at], known.request) %}
     {% set reread_reason = dbt_anchor.reread_reason(start.state, feed, known) %}
-    {% set bound = none if reread_reason else dbt_anchor.increment_bound(feed, state.watermark) %}
+    {% set bound = dbt_anchor.increment_bound(feed, state.watermark) if feed.increment_type and not reread_reason
+        else none %}
 
     {% set refusals = start.refusals + dbt_anchor.time_refusals(feed, state, time, known.request)
         + dbt_anchor.copy_refusals(feed, state, bound, known) %}

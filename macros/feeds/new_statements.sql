@@ -11,7 +11,11 @@
 
     {% set rows = '(select * from ' ~ arrivals.rows ~ ' as compared where _differs)' %}
     {% set found = dbt_anchor.fetch_row(dbt_anchor.batch_survey(journal, arrivals, rows)) %}
-    {% do dbt_anchor.refuse_if_blanked(journal, rows, found) %}
+    {% for name in journal.feed.value_columns if not journal.may_shrink %}
+        {% if found['turned_null_' ~ loop.index] > dbt_anchor.small_loss() %}
+            {% do dbt_anchor.refuse_if_blanked(journal, rows, name, loop.index, found['lost_' ~ loop.index] | int) %}
+        {% endif %}
+    {% endfor %}
     {% set changes = found %}
     {% if dbt_anchor.only_extends(journal, found) %}
         {% set rows = dbt_anchor.dispatch('scratch_table')('_extensions',
@@ -48,6 +52,7 @@
 {% endmacro %}
 
 
+{# For each column, it counts the values that are `lost_<n>`, and those that `turned_null_<n>` in a key that lives on. #}
 {% macro batch_survey(journal, arrivals, rows) -%}
 select
     count(case when _differs then 1 end) as stated,

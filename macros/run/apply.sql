@@ -102,7 +102,7 @@
         {% do dbt_anchor.make_empty(spec, decision, known) %}
         {% do load.update({'message': decision.reason if decision.action == 'wait' else 'defined'}) %}
         {{ return(true) }}
-    {% elif not dbt_anchor.alter(spec, decision, known) %}
+    {% elif (decision.alterations or decision.is_altered) and not dbt_anchor.alter(spec, decision, known) %}
         {{ return(false) }}
     {% endif %}
     {% set work = dict({'state': decision.state}, **dbt_anchor['load_' ~ spec.kind](spec, decision, known)) %}

@@ -5,7 +5,7 @@
 {% macro macros_hash() %}
     {% set memory = dbt_anchor.run_memory() %}
     {% if 'macros_hash' not in memory %}
-        {% set texts = dbt_anchor.values() | map(attribute='macro.macro_sql') | select | sort %}
+        {% set texts = dbt_anchor.values() | map(attribute='macro.macro_sql') | select | sort(case_sensitive=true) %}
         {% do memory.update({'macros_hash': local_md5(texts | join or invocation_id)}) %}
     {% endif %}
     {{ return(memory.macros_hash) }}
