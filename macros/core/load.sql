@@ -18,11 +18,9 @@
         feed_name=spec.inputs and dbt_anchor.state_of((spec.inputs | first).journal).feed) %}
     {% if dbt_anchor.is_planning() %}
         {{ return(dbt_anchor.declare(spec, '')) }}
-    {% elif dbt_anchor.is_building() and dbt_anchor.log_relation() and dbt_anchor.is_idle(spec) %}
-        {% set note = '-- This table had nothing new to read. `dbt compile` shows the query that defines it.\n' %}
-        {{ return(dbt_anchor.declare(dict(spec, is_idle=true), note ~ 'select * from ' ~ spec.relation)) }}
     {% endif %}
-    {{ return(dbt_anchor.declare(dict(spec, can_idle=false), dbt_anchor.defining_query(spec))) }}
+    {% set unrendered = dbt_anchor.state_of(spec.relation) and dbt_anchor.unrendered_query() %}
+    {{ return(dbt_anchor.declare(spec, unrendered or dbt_anchor.defining_query(spec))) }}
 {% endmacro %}
 
 

@@ -79,7 +79,7 @@ from (
     {% do dbt_anchor.open_for_compiling() %}
     {% set state = dbt_anchor.state_of(this) %}
     {% if state.source_hash == dbt_anchor.source_hash(spec) and state.given %}
-        {{ return(dbt_anchor.unrendered_view() or dbt_anchor.staging_query(spec, state.given, spec.source_query)) }}
+        {{ return(dbt_anchor.unrendered_query() or dbt_anchor.staging_query(spec, state.given, spec.source_query)) }}
     {% endif %}
     {% set parts = dbt_anchor.parts_of(spec.outputs) %}
     {% set given = dict(zip(parts | map(attribute='name'), parts | map(attribute='type'))) %}

@@ -74,7 +74,7 @@
             dbt_anchor.perspective_name(view.anchor.name, 'as_of'),
             dbt_anchor.perspective_name(view.anchor.name, 'as_known')]}) %}
     {% endif %}
-    {% set unrendered = dbt_anchor.state_of(this).definition == spec.definition and dbt_anchor.unrendered_view() %}
+    {% set unrendered = dbt_anchor.state_of(this).definition == spec.definition and dbt_anchor.unrendered_query() %}
     {% set rendered = none if unrendered else dbt_anchor.rendered_perspective(spec) %}
     {{ return(dbt_anchor.declare(dict(spec, rendered=rendered), unrendered or rendered.query)) }}
 {% endmacro %}

@@ -13,6 +13,16 @@
 {% endmacro %}
 
 
+{# What a build compiles a model to that is there already, as it has no use for the query. Otherwise none. #}
+{% macro unrendered_query() %}
+    {% if dbt_anchor.is_building() and model.resource_type == 'model' %}
+        {{ return('-- `dbt compile` shows the query that defines this model. target/run has what a build ran.\n'
+            ~ 'select * from ' ~ this) }}
+    {% endif %}
+    {{ return(none) }}
+{% endmacro %}
+
+
 {% macro new_load(spec) %}
     {{ return({
         'spec': spec, 'feed': spec.feed_name or none, 'action': 'idle', 'message': 'idle', 'rows': 0,

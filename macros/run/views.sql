@@ -12,16 +12,6 @@
 {% endmacro %}
 
 
-{# What a build compiles a view to, if it has no need of the view's query. #}
-{% macro unrendered_view() %}
-    {% if dbt_anchor.is_building() and model.resource_type == 'model' %}
-        {{ return('-- The sheet says of this view what it did. `dbt compile` shows the query that defines it.\n'
-            ~ 'select * from ' ~ this) }}
-    {% endif %}
-    {{ return(none) }}
-{% endmacro %}
-
-
 {% macro observe_view(spec, known) %}
     {{ return({}) }}
 {% endmacro %}
