@@ -109,8 +109,8 @@ class Anchor:
 
     @property
     def has_wide_table(self) -> bool:
-        """With one feed, its journal has the wide rows."""
-        return bool(self.feeds) and len(self.feeds) + len(self.keyed_by) > 1
+        """With one feed, its journal has the wide rows too, but a reader must put their versions together."""
+        return bool(self.feeds) and (bool(self.row.wide) or len(self.feeds) + len(self.keyed_by) > 1)
 
     def perspective(self, kind: str) -> str:
         return str(spec.perspective_name(self.name, kind))
