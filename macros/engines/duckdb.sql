@@ -8,6 +8,7 @@
     {{ return(dbt_anchor.standard_engine({
         'clauses_per_alter': 1,
         'has_wide_rows': true,
+        'join_fence': '\nleft join (select 1) on true',
         'inlined': 'not materialized ',
         'id': "cast(list_transform([sha1(unhex(repeat('00', 16)) || encode({0}))], lambda digest:"
             ~ " left(digest, 12) || '5' || substr(digest, 14, 3)"

@@ -62,6 +62,7 @@
         'escapes': [("'", "''")],
         'inlined': '',
         'fence': '',
+        'join_fence': '',
         'row_address': none,
         'exact': 'cast({0} as numeric(38, 18))',
         'date_text': 'cast({0} as text)',

@@ -71,6 +71,12 @@
 {% endmacro %}
 
 
+{# Goes after the join with this `number`. A planner may take the cube of the joins between two fences to order them. #}
+{% macro join_fence(number) %}
+    {{ return(dbt_anchor.engine().join_fence if number is divisibleby 16 else '') }}
+{% endmacro %}
+
+
 {# A row for each key living at `time`, with each path's value then. A key whose first statement is still to
    come counts only with `includes_future`. With `is_lazy`, a column that the reader leaves out is not read. #}
 {% macro values_at(anchor, life, paths, time, includes_future=false, is_lazy=false, keys=none) -%}
@@ -96,6 +102,7 @@ from {{ anchor.relation }} as anchor_keys
 left join {{ hop.table.relation }} as {{ hop.alias }}
     on {{ hop.alias }}.{{ hop.id }} = {{ hop.parent.alias ~ '.' ~ hop.parent.value if hop.parent else id }}
     {{- ' and ' ~ dbt_anchor.covers(hop.alias, time) if hop.table.historized }}
+    {{- dbt_anchor.join_fence(loop.index) }}
 {%- endfor %}
 {{ 'left join' if includes_future else 'join' }} {{ life.relation }} as life
     on life.{{ life_id }} = {{ id }} and {{ dbt_anchor.covers('life', time) }}

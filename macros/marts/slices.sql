@@ -34,9 +34,11 @@
     from {{ name }}__cuts
     {%- for alias in timed %}
     left join {{ alias }} on {{ alias }}._key = _id and {{ alias }}.valid_from = _{{ loop.index0 }}
+        {{- dbt_anchor.join_fence(loop.index) }}
     {%- endfor %}
     {%- for hop in ends | rejectattr('is_timed') %}
     left join {{ hop.alias }} on {{ hop.alias }}._key = _id
+        {{- dbt_anchor.join_fence(loop.index) }}
     {%- endfor %}
     where coalesce({{ name }}__life._key = _id, false)
     {% endset %}
