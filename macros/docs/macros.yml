@@ -193,6 +193,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "attempt_resettling"
+    config:
+      "docs":
+        "show": false
   - name: "attempt_undo"
     config:
       "docs":
@@ -542,6 +546,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "compared_in_ranges"
+    config:
+      "docs":
+        "show": false
   - name: "compared_part"
     config:
       "docs":
@@ -575,10 +583,6 @@ macros:
       "docs":
         "show": false
   - name: "copy_request"
-    config:
-      "docs":
-        "show": false
-  - name: "core_alterations"
     config:
       "docs":
         "show": false
@@ -751,6 +755,10 @@ macros:
       "docs":
         "show": false
   - name: "default__open_session"
+    config:
+      "docs":
+        "show": false
+  - name: "default__prefetch"
     config:
       "docs":
         "show": false
@@ -1114,15 +1122,15 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "function_inputs"
-    config:
-      "docs":
-        "show": false
   - name: "generate_database_name"
     config:
       "docs":
         "show": false
   - name: "generate_schema_name"
+    config:
+      "docs":
+        "show": false
+  - name: "generation_of"
     config:
       "docs":
         "show": false
@@ -1167,6 +1175,10 @@ macros:
       "docs":
         "show": false
   - name: "has_lost_state"
+    config:
+      "docs":
+        "show": false
+  - name: "has_other_columns"
     config:
       "docs":
         "show": false
@@ -1264,6 +1276,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_large"
+    config:
+      "docs":
+        "show": false
   - name: "is_planning"
     config:
       "docs":
@@ -1321,6 +1337,10 @@ macros:
       "docs":
         "show": false
   - name: "is_wider"
+    config:
+      "docs":
+        "show": false
+  - name: "join_fence"
     config:
       "docs":
         "show": false
@@ -1663,6 +1683,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "macros_hash"
+    config:
+      "docs":
+        "show": false
   - name: "make_empty"
     config:
       "docs":
@@ -1963,6 +1987,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "perspective_definition"
+    config:
+      "docs":
+        "show": false
   - name: "perspective_functions"
     config:
       "docs":
@@ -2032,6 +2060,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__open_session"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__prefetch"
     config:
       "docs":
         "show": false
@@ -2120,6 +2152,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres_private_schema"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres_run_with"
     config:
       "docs":
         "show": false
@@ -2282,6 +2318,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "rendered_perspective"
+    config:
+      "docs":
+        "show": false
   - name: "renew_column"
     config:
       "docs":
@@ -2363,6 +2403,10 @@ macros:
       "docs":
         "show": false
   - name: "run_sql"
+    config:
+      "docs":
+        "show": false
+  - name: "run_with_next"
     config:
       "docs":
         "show": false
@@ -2774,6 +2818,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "unrendered_query"
+    config:
+      "docs":
+        "show": false
   - name: "unsampled"
     config:
       "docs":
@@ -2865,6 +2913,10 @@ macros:
       "docs":
         "show": false
   - name: "widened"
+    config:
+      "docs":
+        "show": false
+  - name: "widenings"
     config:
       "docs":
         "show": false
