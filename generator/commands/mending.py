@@ -1,11 +1,12 @@
 """The commands that change or drop data. Each first asks its macro what it would do."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
+from generator.commands.reports import section
 from generator.commands.status import load_lines
 from generator.commands.warehouse_query import Connection
 from generator.faults import Refusal
@@ -23,11 +24,6 @@ OUT_OF_REACH = (
 class Change:
     preview: str
     apply: Callable[[], str] | None = None
-
-
-def _listed(heading: str, names: Iterable[str]) -> list[str]:
-    lines = [f"  {name}" for name in names]
-    return [heading, *lines] if lines else []
 
 
 def undo(connection: Connection, feed: str, since: str, before: str | None, is_redo: bool) -> Change:
@@ -52,7 +48,7 @@ def erase(connection: Connection, anchor: str, keys: list[str]) -> Change:
     ask = partial(connection.ask, "erase", anchor=anchor, keys=ids)
     answer = ask()
     preview = [f"This will erase every attribute of the {anchor} {', '.join(ids)}, for good. It can't be undone."]
-    preview += _listed("It changes:", answer["tables"]) + _listed("It builds again:", answer["marts"])
+    preview += section("It changes:", answer["tables"]) + section("It builds again:", answer["marts"])
 
     def apply() -> str:
         marts = ask(is_confirmed=True)["marts"]
@@ -66,7 +62,7 @@ def erase(connection: Connection, anchor: str, keys: list[str]) -> Change:
             # They are right as they stand, and only slow, so one that fails can wait for the next build.
             with suppress(Refusal):
                 connection.run("run", "--select", *answer["views"])
-        return "\n".join(["Erased.", *_listed("It can't reach:", [*answer["out_of_reach"], *OUT_OF_REACH])])
+        return "\n".join(["Erased.", *section("It can't reach:", [*answer["out_of_reach"], *OUT_OF_REACH])])
 
     return Change("\n".join(preview), apply)
 
@@ -74,9 +70,9 @@ def erase(connection: Connection, anchor: str, keys: list[str]) -> Change:
 def prune(connection: Connection, journals: list[str]) -> Change:
     ask = partial(connection.ask, "prune", journals=journals)
     tables = {group: [item["table"] for item in items] for group, items in ask().items()}
-    preview = _listed("This will drop:", tables["dropped"]) or ["There is nothing to drop."]
-    preview += _listed("These hold the only copy of a past, and go only if you name them:", tables["kept_journals"])
-    preview += _listed("Something else has changed these since we made them, so they stay:", tables["not_ours"])
+    preview = section("This will drop:", tables["dropped"]) or ["There is nothing to drop."]
+    preview += section("These hold the only copy of a past, and go only if you name them:", tables["kept_journals"])
+    preview += section("Something else has changed these since we made them, so they stay:", tables["not_ours"])
 
     def apply() -> str:
         return f"Dropped {len(ask(is_confirmed=True)['dropped'])}."

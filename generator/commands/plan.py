@@ -3,9 +3,9 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from textwrap import indent
 from typing import Any
 
+from generator.commands.reports import detailed, paragraphs, section
 from generator.commands.warehouse_query import Connection, plain_error
 
 MODELS = ("config.materialized:anchor_table", "config.materialized:anchor_view")
@@ -23,7 +23,6 @@ class Plan:
         return [(decision["model"], text) for decision in self.decisions for text in decision["refusals"]]
 
     def text(self) -> str:
-        sections = ["\n".join(lines) for lines in self._sections() if len(lines) > 1]
         refused = len({model for model, _ in self.refusals})
         if refused:
             summary = f"The next build would fail in {refused} {'model' if refused == 1 else 'models'}."
@@ -31,16 +30,18 @@ class Plan:
             summary = "Nothing would be refused."
         else:
             summary = "The next build would only load what is new."
-        return "\n\n".join([*sections, summary])
+        return paragraphs([*self._sections(), [summary]])
 
     def _sections(self) -> Iterator[list[str]]:
         notable = [decision for decision in self.decisions if _is_notable(decision) and not decision["refusals"]]
         for action, verb in VERBS.items():
-            yield [f"{verb}:", *(_line(decision) for decision in notable if decision["action"] == action)]
-        yield ["Leave behind, until `prune`:", *(f"  {item['table']}" for item in self.left_behind)]
+            yield section(f"{verb}:", (_line(decision) for decision in notable if decision["action"] == action))
+        yield section("Leave behind, until `prune`:", (item["table"] for item in self.left_behind))
         unchecked = (decision for decision in notable if decision["unchecked_until"])
-        yield ["SQL not tried:", *(f"  {item['model']} needs {item['unchecked_until']} first" for item in unchecked)]
-        yield ["Refuse:", *(f"  {model}\n{indent(text, '    ')}" for model, text in self.refusals)]
+        yield section(
+            "SQL not tried:", (f"{item['model']} needs {item['unchecked_until']} first" for item in unchecked)
+        )
+        yield section("Refuse:", (detailed(*refusal) for refusal in self.refusals))
 
 
 def _is_notable(decision: dict[str, Any]) -> bool:
@@ -48,9 +49,9 @@ def _is_notable(decision: dict[str, Any]) -> bool:
 
 
 def _line(decision: dict[str, Any]) -> str:
-    is_new = decision["reason"] == "it is new"
-    alterations = [] if is_new else [f"\n    {text}" for text in decision["alterations"]]
-    return f"  {decision['table']}" + ("" if is_new else f", as {decision['reason']}") + "".join(alterations)
+    if decision["reason"] == "it is new":
+        return str(decision["table"])
+    return detailed(f"{decision['table']}, as {decision['reason']}", "\n".join(decision["alterations"]))
 
 
 def make_plan(connection: Connection) -> Plan:

@@ -4,9 +4,9 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from textwrap import indent
 from typing import Any
 
+from generator.commands.reports import detailed, paragraphs, section
 from generator.commands.warehouse_query import Connection
 from generator.model.warehouse import Warehouse
 
@@ -27,7 +27,7 @@ class Status:
         return not self.failed and not any(feed["failure"] or feed["is_stale"] for feed in self.feeds)
 
     def text(self) -> str:
-        return "\n\n".join("\n".join(lines) for lines in self._sections() if len(lines) > 1) or "There are no feeds."
+        return paragraphs(lines for lines in self._sections() if len(lines) > 1) or "There are no feeds."
 
     def _sections(self) -> Iterator[list[str]]:
         header = ["feed", "last run (UTC)", "rows", "skipped", "last new rows (UTC)", "state"]
@@ -35,9 +35,9 @@ class Status:
         yield load_lines(self.loads)
         failures = [(feed["feed"], feed["failure"]) for feed in self.feeds if feed["failure"]]
         failures += [(item["table"], item["failure"]) for item in self.failed]
-        yield ["Failed:", *(f"  {name}\n{indent(failure, '    ')}" for name, failure in failures)]
-        yield ["Behind, until the next build:", *_behind_lines(self.behind)]
-        yield ["Left behind, until `prune`:", *(f"  {item['table']}" for item in self.left_behind)]
+        yield section("Failed:", (detailed(*failure) for failure in failures))
+        yield section("Behind, until the next build:", _behind_lines(self.behind))
+        yield section("Left behind, until `prune`:", (item["table"] for item in self.left_behind))
 
 
 def read_status(connection: Connection, warehouse: Warehouse, feed_name: str | None) -> Status:
@@ -73,7 +73,7 @@ def _behind_lines(behind: list[dict[str, str]]) -> Iterator[str]:
         tables[item["behind"]].append(item["table"])
     for cause, names in tables.items():
         rest = f" and {len(names) - MOST_NAMES} more" if len(names) > MOST_NAMES else ""
-        yield f"  behind {cause}: {', '.join(names[:MOST_NAMES])}{rest}"
+        yield f"behind {cause}: {', '.join(names[:MOST_NAMES])}{rest}"
 
 
 def _feed_cells(feed: dict[str, Any]) -> list[Any]:

@@ -83,6 +83,10 @@ def _journals(feeds: list[tuple[Feed, Feed | None]]) -> Code | list[dict[str, Co
     ]
 
 
+def _member_journals(member: Attribute | Tie) -> Code | list[dict[str, Code]]:
+    return _journals([(given.feed, given.successor) for given in member.inputs])
+
+
 def _keys_and_life(anchor: Anchor) -> tuple[Node, Node]:
     arguments: dict[str, Any] = {
         "name": anchor.name,
@@ -135,7 +139,7 @@ def _attribute(attribute: Attribute) -> Node:
         name=row.name,
         type=row.type,
         historized=attribute.is_historized,
-        journal=_journals([(given.feed, given.successor) for given in attribute.inputs]),
+        journal=_member_journals(attribute),
         anchors=[ref(anchor.table)],
     )
     columns = {anchor.id: id_of(anchor), attribute.column: Column(attribute.description, attribute.origin)}
@@ -144,9 +148,8 @@ def _attribute(attribute: Attribute) -> Node:
 
 def _tie(tie: Tie) -> Node:
     cells = {name: getattr(tie.row, name) for name in ("anchor1", "anchor2", "role1", "role2", "cardinality")}
-    journal = _journals([(given.feed, given.successor) for given in tie.inputs])
     anchors = [ref(tie.first.table), ref(tie.second.table)]
-    sql = call("tie", **cells, historized=tie.is_historized, journal=journal, anchors=anchors)
+    sql = call("tie", **cells, historized=tie.is_historized, journal=_member_journals(tie), anchors=anchors)
     node = _member(tie, tie.first, "tie", sql, {tie.first_column: id_of(tie.first), tie.column: id_of(tie.second)})
     if tie.row.cardinality == "one-to-one":
         node.tests.append({"dbt_anchor.one_to_one": {"name": f"{tie.table}_is_one_to_one"}})
