@@ -144,6 +144,49 @@ def test_views_follow_the_core_through_undo_erase_rename_and_reset(warehouse, so
     build_in_two_steps(DAYS[9], "title", "title", reset=["whole", "stream"])
 
 
+@pytest.mark.parametrize("seed", [2])
+@on(slow("duckdb"), slow("postgres"))
+def test_an_anchor_can_be_made_wide_and_narrow_again(warehouse, source):
+    wide = ANCHORS.replace("feed\n", "feed,wide\n").replace("\nevent", ",yes\nevent").replace("\nspan", ",yes\nspan")
+    for day, anchors in zip(DAYS[3::2], [wide, wide, ANCHORS, wide], strict=False):
+        source.change()
+        warehouse.sheet(anchors=anchors)
+        warehouse.planned_build(day)
+        check_views(warehouse)
+        if anchors == ANCHORS:
+            key = min(source.things)
+            warehouse.command(f"erase item {key} --yes")
+            left = f"select count(label) + count(size) from intermediate._wide_item where item_bk = {key}"
+            assert warehouse.query(left) == [(0,)]
+    same(
+        warehouse.query("select * from intermediate._wide_event"), warehouse.query("select * from marts.event_history")
+    )
+
+
+def test_a_view_of_many_columns_follows_the_core_and_the_macros(warehouse):
+    names = [f"c{number}" for number in range(40)]
+    warehouse.source("things", ", ".join(f"{name} integer" for name in ["id", *names]), [range(41), range(1, 42)])
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,things,current,id",
+        anchors="name,key_type,feed\nitem,integer,things",
+        attributes="anchor,name,type,historized\n" + "\n".join(f"item,{n},integer,{int(n[1:]) % 2}" for n in names),
+    )
+    warehouse.build(DAYS[1])
+    warehouse.fill("things", [[0] * 41, range(1, 42)])
+    warehouse.dbt("run", *JOURNALS, at=DAYS[2])
+    for view in ("now", "history"):
+        warehouse.expect(f"marts.item_{view}", " ".join(["item_bk", *names]), range(41), range(1, 42))
+
+    def action(results):
+        return results["item_now"].adapter_response["code"]
+
+    assert action(warehouse.dbt("run", "--select", "item_now")) == "LOAD"
+    path = "dbt_packages/dbt_anchor/marts/journal_rows.sql"
+    warehouse.write(path, (warehouse.folder / path).read_text().replace("_key_1 as", "_key_1 + 100 as"))
+    assert action(warehouse.dbt("run", "--select", "item_now")) == "DEFINE"
+    warehouse.expect("marts.item_now", "item_bk", [0], [101])
+
+
 @pytest.mark.parametrize("seed", [1])
 @on("postgres")
 def test_an_analyst_reads_no_attribute_table_and_reaches_no_journal(warehouse, source):
@@ -165,6 +208,18 @@ def test_an_analyst_reads_no_attribute_table_and_reaches_no_journal(warehouse, s
     for private in ("intermediate.jrn_src__whole", "intermediate._wide_pair", f"{function}()"):
         with pytest.raises(psycopg2.errors.InsufficientPrivilege):
             warehouse.query(f"set role {analyst}; select * from {private}")
+
+    def unsettled_counts():
+        names = warehouse.query("select oid::regproc::text from pg_proc where proname ~ '^view_.*_unsettled$'")
+        return {warehouse.query(f"select count(distinct _id) from {name}()")[0][0] for (name,) in names}
+
+    before = unsettled_counts()
+    warehouse.query(f"update src.things set label = 'wrong' where id = {min(source.things)}")
+    warehouse.build(DAYS[2])
+    warehouse.command(f"undo whole --since {DAYS[2]} --yes")
+    assert unsettled_counts() == before | {1}
+    check_views(warehouse)
+    warehouse.build(DAYS[3])
 
     warehouse.command(f"erase item {min(source.things)} --yes")
     assert attribute_scans() == 0
