@@ -44,7 +44,8 @@
     {% do dbt_anchor.dispatch('ensure_keys')(relation, start.layout) if start.is_altered %}
     {% set first_batch = dbt_anchor.fetch_value('select min(_batch) from ' ~ relation ~ ' where ' ~ is_chosen) | int %}
     {% set before = dbt_anchor.generation_of(relation) %}
-    {% set counts = dbt_anchor.commit_signed(relation, state, dbt_anchor.undo_statements(relation, state, spec), true) %}
+    {% set statements = dbt_anchor.undo_statements(relation, state, spec) %}
+    {% set counts = dbt_anchor.commit_signed(relation, state, statements, true) %}
     {% do spec.undone.update({
         'journal': relation.identifier, 'first_batch': none if start.is_altered else first_batch,
         'before': before, 'after': dbt_anchor.generation_of(relation)}) %}
@@ -52,7 +53,7 @@
 {% endmacro %}
 
 
-{# The journal's new generation has unsettled all of a view's keys. Those that no undone batch names are as they were. #}
+{# The journal's new generation has unsettled all of a view's keys, but those only in earlier batches are as they were. #}
 {% macro attempt_resettling(load) %}
     {% set undone, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
     {% set settled = state.settled or {} %}

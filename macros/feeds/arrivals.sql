@@ -7,7 +7,9 @@
     {% set table = dbt_anchor.arrived_table(journal, is_compared) %}
     {% set found = dbt_anchor.fetch_row(dbt_anchor.arrival_survey(journal, table)) %}
     {% do dbt_anchor.refuse_untimed(feed, table, found.untimed) if feed.is_timed_by_source and found.untimed %}
-    {% do dbt_anchor.refuse_if_shrunk(journal, table, found.missing | int) if found.missing and not journal.may_shrink %}
+    {% if found.missing and not journal.may_shrink %}
+        {% do dbt_anchor.refuse_if_shrunk(journal, table, found.missing | int) %}
+    {% endif %}
 
     {% set since = ' and known._valid_from >= ' ~ dbt_anchor.time_literal(found.earliest) if found.earliest else '' %}
     {% set winners = dbt_anchor.settled(feed, table, is_compared) ~ ' where _place = 1' if found.conflicts

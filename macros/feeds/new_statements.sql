@@ -52,7 +52,7 @@
 {% endmacro %}
 
 
-{# For each column, it counts the values that are `lost_<n>`, and those that `turned_null_<n>` in a key that lives on. #}
+{# For each column it counts the values `lost_<n>`, and those that `turned_null_<n>` in a key that lives on. #}
 {% macro batch_survey(journal, arrivals, rows) -%}
 select
     count(case when _differs then 1 end) as stated,
