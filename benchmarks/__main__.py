@@ -11,10 +11,11 @@ from benchmarks.side_by_side import SET_UPS, side_by_side
 from tools.postgres import postgres
 
 TUNED = {"shared_buffers": "2GB", "work_mem": "128MB", "maintenance_work_mem": "512MB", "max_wal_size": "16GB"}
+OPTIONAL = ["increment", "two_feeds", "wide_table", "plain"]
 CASES = {
     case.__name__: case
     for case in (
-        *(data_cases.customers, data_cases.increment, data_cases.many_loads, data_cases.one_key),
+        *(data_cases.increment, data_cases.many_loads, data_cases.one_key),
         *(data_cases.marts, data_cases.tpch, project_cases.wide_anchor, project_cases.many_models),
         *(project_cases.many_marts_and_kpis, project_cases.generator),
         *(feature_cases.answers, feature_cases.mending),
@@ -25,18 +26,25 @@ CASES = {
 @click.command()
 @click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
 @click.option("--rows", default=1_000_000)
+@click.option("--every", default=100, help="The daily load changes one row in so many.")
 @click.option("--default-settings", is_flag=True, help="Leave PostgreSQL's settings as they come.")
 @click.option("--duckdb", is_flag=True, help="Run on DuckDB, where there is no plain dbt contender.")
-@click.option("--without", multiple=True, type=click.Choice(["increment", "two_feeds", "plain"]), help="Leave one out.")
+@click.option("--without", multiple=True, type=click.Choice(OPTIONAL), help="Leave one out.")
 @click.option("--once", is_flag=True, help="One run in place of three, as from five million rows.")
 def main(
-    cases: tuple[str, ...], rows: int, default_settings: bool, duckdb: bool, without: tuple[str, ...], once: bool
+    cases: tuple[str, ...],
+    rows: int,
+    every: int,
+    default_settings: bool,
+    duckdb: bool,
+    without: tuple[str, ...],
+    once: bool,
 ) -> None:
     with postgres({} if default_settings else TUNED) as server, tempfile.TemporaryDirectory() as folder:
         if not cases:
             names = [name for name in SET_UPS if name not in without and not (duckdb and name == "plain")]
             repeats = 1 if once or rows >= 5_000_000 else 3
-            side_by_side(Path(folder), None if duckdb else server, names, rows, repeats)
+            side_by_side(Path(folder), None if duckdb else server, names, rows, every, repeats)
         for name in cases:
             project = Contender(Path(folder, name), None if duckdb else server)
             for what, seconds in CASES[name](project, rows):

@@ -32,14 +32,6 @@ def loaded(project: Contender, rows: int, **sheet: str | list[str]) -> float:
     return project.time("build")
 
 
-def customers(project: Contender, rows: int) -> Timings:
-    yield "first load", loaded(project, rows)
-    workload.change_source(project, day=1)
-    yield "daily load", project.time("build")
-    workload.change_source(project, day=2, every=1)
-    yield "a load in which every row changes", project.time("build")
-
-
 def increment(project: Contender, rows: int) -> Timings:
     """The same 10,000 changes, whatever the size of the past."""
     yield "first load", loaded(project, rows, kind="changes", increment="updated_at")

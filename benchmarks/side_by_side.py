@@ -14,6 +14,7 @@ SET_UPS: dict[str, Callable[[Contender], str]] = {
     "ours": workload.set_up_ours,
     "increment": workload.set_up_increment,
     "two_feeds": workload.set_up_two_feeds,
+    "wide_table": workload.set_up_wide_table,
     "plain": workload.set_up_plain,
     "wide": workload.set_up_wide,
 }
@@ -27,7 +28,9 @@ class Figures:
     reads: dict[str, float] = field(default_factory=dict)
 
 
-def side_by_side(folder: Path, server: dict[str, str] | None, names: list[str], rows: int, repeats: int) -> None:
+def side_by_side(
+    folder: Path, server: dict[str, str] | None, names: list[str], rows: int, every: int, repeats: int
+) -> None:
     contenders = {name: Contender(folder / name, server) for name in names}
     queries = {name: SET_UPS[name](contender) for name, contender in contenders.items()}
     figures = {name: Figures() for name in names}
@@ -38,7 +41,7 @@ def side_by_side(folder: Path, server: dict[str, str] | None, names: list[str], 
         for name, contender in contenders.items():
             workload.fill_source(contender, rows)
             figures[name].first.append(contender.time("build"))
-            workload.change_source(contender, day=1)
+            workload.change_source(contender, day=1, every=every)
             figures[name].daily.append(contender.time("build"))
             figures[name].storage = contender.megabytes()
             if repeat == repeats - 1:

@@ -53,7 +53,7 @@
 {% endmacro %}
 
 
-{# The journal's new generation has unsettled all of a view's keys, but those only in earlier batches are as they were. #}
+{# The journal's new generation has unsettled all of a view's keys, though only those in later batches can differ. #}
 {% macro attempt_resettling(load) %}
     {% set undone, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
     {% set settled = state.settled or {} %}
