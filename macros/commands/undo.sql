@@ -43,17 +43,17 @@
         dbt_anchor.new_token()) %}
     {% do dbt_anchor.dispatch('ensure_keys')(relation, start.layout) if start.is_altered %}
     {% set first_batch = dbt_anchor.fetch_value('select min(_batch) from ' ~ relation ~ ' where ' ~ is_chosen) | int %}
-    {% set before = dbt_anchor.generation_of(relation) %}
+    {% set old_generation = dbt_anchor.generation_of(relation) %}
     {% set statements = dbt_anchor.undo_statements(relation, state, spec) %}
     {% set counts = dbt_anchor.commit_signed(relation, state, statements, true) %}
     {% do spec.undone.update({
         'journal': relation.identifier, 'first_batch': none if start.is_altered else first_batch,
-        'before': before, 'after': dbt_anchor.generation_of(relation)}) %}
+        'old_generation': old_generation, 'new_generation': dbt_anchor.generation_of(relation)}) %}
     {{ return(counts is not none) }}
 {% endmacro %}
 
 
-{# The journal's new generation has unsettled all of a view's keys, though only those in later batches can differ. #}
+{# The journal's new token has unsettled all of a view's keys. Only those from `first_batch` on can differ. #}
 {% macro attempt_resettling(load) %}
     {% set undone, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
     {% set settled = state.settled or {} %}
@@ -63,7 +63,8 @@
     {% set batches = dict(zip(settled.journals, settled.batches)) %}
     {% do batches.update({undone.journal: [batches[undone.journal], undone.first_batch - 1] | min}) %}
     {% do settled.update({
-        'generations': settled.generations.replace(undone.before, undone.after), 'batches': batches.values() | list}) %}
+        'generations': settled.generations.replace(undone.old_generation, undone.new_generation),
+        'batches': batches.values() | list}) %}
     {{ return(dbt_anchor.commit_state(undone.relation, state) is not none) }}
 {% endmacro %}
 

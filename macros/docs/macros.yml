@@ -1182,6 +1182,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_plain_key"
+    config:
+      "docs":
+        "show": false
   - name: "has_wide_history"
     config:
       "docs":

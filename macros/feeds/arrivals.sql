@@ -41,7 +41,7 @@
     {% if is_compared %}
         {# Whole numbers sort faster than their rows hash, and a unique key comes with an index. #}
         {% set is_sorted = journal.is_unique and feed.types._key_1 in ('integer', 'bigint') %}
-        {% set is_split = is_sorted and '_key_2' not in feed.types and dbt_anchor.is_large(journal.state) %}
+        {% set is_split = is_sorted and dbt_anchor.is_large(journal.state) and dbt_anchor.has_plain_key(journal) %}
         {% set query = (dbt_anchor.compared_in_ranges if is_split else dbt_anchor.compared_whole)(journal, rows) %}
         {{ return(scratch_table('_arrived', query, 'join in order' if is_sorted else none)) }}
     {% elif journal.state.batch %}

@@ -48,6 +48,13 @@ where compared._differs or touched._key_1 is not null
 {% endmacro %}
 
 
+{# One column, with no cast. A range of a cast key would miss the source's index, and may cast a filtered row. #}
+{% macro has_plain_key(journal) %}
+    {% set types, given = journal.feed.types, dbt_anchor.state_of(journal.staging).given %}
+    {{ return('_key_2' not in types and dbt_anchor.type_family(given._key_1) == types._key_1) }}
+{% endmacro %}
+
+
 {# The rows are only some of the source. Hashing them all to use the journal's index is cheaper than scanning it
    only when they are few. `since` bounds the journal rows that they can meet. #}
 {% macro compared_part(journal, rows, count, since) %}

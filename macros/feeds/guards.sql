@@ -1,4 +1,5 @@
-{# Checks of the rows that arrived. A load that fails one writes nothing. #}
+{# Checks of the rows that arrived. A load that fails one writes nothing. It calls each only if its survey of the rows
+   gives cause, and `allow_shrink` doesn't excuse that. #}
 
 {# A loss of this many keys or fewer passes, unless it is all of them. #}
 {% macro small_loss() %}

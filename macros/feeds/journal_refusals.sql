@@ -2,12 +2,12 @@
 
 {# Changes to the sheet that would give the stored past another meaning. #}
 {% macro meaning_refusals(state, feed, known) %}
-    {% set refusals, is_retyped = [], dbt_anchor.has_other_columns(state, feed) %}
-    {% do refusals.extend(dbt_anchor.moved_refusals(state, feed, known)) if is_retyped %}
+    {% set refusals, has_other_columns = [], dbt_anchor.has_other_columns(state, feed) %}
+    {% do refusals.extend(dbt_anchor.moved_refusals(state, feed, known)) if has_other_columns %}
     {% if state.batch and state.identity != feed.identity %}
         {% do refusals.extend(dbt_anchor.identity_refusals(state, feed, known.request)) %}
     {% endif %}
-    {% if state.batch and is_retyped %}
+    {% if state.batch and has_other_columns %}
         {% do refusals.extend(dbt_anchor.type_refusals(state, feed, known.request)) %}
     {% endif %}
     {% if state.batch and state.tie_targets != feed.tie_targets %}

@@ -90,7 +90,7 @@
     {% set view = {'query': facts.source_query, 'columns': feed.types or facts.given} %}
     {% set decision = dbt_anchor.view_decision(known, state, view) %}
     {% if decision.view and spec.outputs %}
-        {% do view.update({'query': dbt_anchor.staging_query(spec, facts.given, facts.source_query)}) %}
+        {% do decision.view.update({'query': dbt_anchor.staging_query(spec, facts.given, facts.source_query)}) %}
     {% endif %}
     {{ return(dict(decision, refusals=dbt_anchor.increment_refusals(feed))) }}
 {% endmacro %}

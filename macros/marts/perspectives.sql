@@ -91,8 +91,11 @@
 {# All that the view and its functions are rendered from. #}
 {% macro perspective_definition(view, source, kind) %}
     {% set parts = [dbt_anchor.macros_hash(), dbt_anchor.engine().id, kind, dbt_anchor.has_wide_history(view)] %}
+    {# The rest of a table's `meta` is for people, and may be a user's. #}
+    {% set facts = ['table_type', 'name', 'anchor', 'role', 'id_column', 'value_column', 'data_type', 'historized',
+        'key_type', 'has_own_feed'] %}
     {% for table in [view.anchor, view.life] + view.members %}
-        {% do parts.append(dict(table, relation=table.relation | string)) %}
+        {% do parts.extend([table.relation | string, dbt_anchor.subset(table, facts | select('in', table))]) %}
         {% do parts.append(dbt_anchor.key_types(table.anchor2) if table.anchor2 else none) %}
         {% for input in dbt_anchor.inputs_read(table) %}
             {% do parts.append(

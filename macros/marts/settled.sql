@@ -70,7 +70,7 @@
 {%- endmacro %}
 
 
-{# The view's `query`, and the `statements` to run before and after it is defined. `kind` is now or history. #}
+{# The view's `query`, and the statements to run `before` and `after` it is defined. `kind` is now or history. #}
 {% macro settled_view(view, source, kind, columns) %}
     {% set parts = dbt_anchor.dispatch('settled_parts')({
         'name': dbt_anchor.state_name(this), 'anchor': view.anchor, 'columns': columns, 'tables': source.tables,

@@ -13,7 +13,7 @@
 {% endmacro %}
 
 
-{# What a build compiles a model to that is there already, as it has no use for the query. Otherwise none. #}
+{# In a build, a short query for a model to compile to in place of its own, which is slow to render. Otherwise none. #}
 {% macro unrendered_query() %}
     {% if dbt_anchor.is_building() and model.resource_type == 'model' %}
         {{ return('-- `dbt compile` shows the query that defines this model. target/run has what a build ran.\n'

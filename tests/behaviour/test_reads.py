@@ -180,6 +180,8 @@ def test_a_view_of_many_columns_follows_the_core_and_the_macros(warehouse):
     def action(results):
         return results["item_now"].adapter_response["code"]
 
+    settings = (warehouse.folder / "dbt_project.yml").read_text()
+    warehouse.write("dbt_project.yml", settings.replace("\nmodels:\n", "\nmodels:\n  +meta: {reviewed: 2026-01-01}\n"))
     assert action(warehouse.dbt("run", "--select", "item_now")) == "LOAD"
     path = "dbt_packages/dbt_anchor/marts/journal_rows.sql"
     warehouse.write(path, (warehouse.folder / path).read_text().replace("_key_1 as", "_key_1 + 100 as"))
