@@ -36,7 +36,7 @@
     {% if unbuilt and spec.kind == 'stage' and known.exists
         and known.state.source_hash == dbt_anchor.source_hash(spec) %}
         {{ return(dbt_anchor.decision('idle', 'nothing has changed', known.state)) }}
-    {% elif dbt_anchor.is_idle(dict(spec, can_idle=spec.kind == 'core' or spec.can_idle)) %}
+    {% elif dbt_anchor.is_idle(spec) %}
         {{ return(dbt_anchor.decision('idle', 'nothing has changed', known.state)) }}
     {% elif not unbuilt %}
         {% do dbt_anchor.dispatch('open_session')(spec.zone or dbt_anchor.project_zone()) %}
