@@ -26,7 +26,9 @@ JOURNAL_COLUMNS = {
     "_is_withdrawn": "Whether it takes back the statement with the same key and time.",
     "_is_latest": "Whether the next load compares its rows with this one.",
     "_superseded_at": "When the statement that came after it takes effect.",
-    "_has_siblings": "True if its key has other statements that stand, and otherwise null.",
+    "_slice_from": "Since when its key has had these historized values. Null if the next statement repeats them.",
+    "_is_outdated": "True if a later statement may give its key other static values, and otherwise null.",
+    "_is_overwriting": "True if it is its key's last statement to do so, and otherwise null.",
     "_changed": "Codes of the columns in which it differs from the statement before it. Null if any may.",
     "_void_reason": "Why it no longer counts, if its load was undone.",
 }
@@ -141,6 +143,7 @@ def _values(feed: Feed, text: ModelText) -> dict[str, dict[str, Any]]:
         values[attribute.journal_column] = {
             "sql": text.sql(attribute.journal_column, attribute.value),
             "type": attribute.row.type,
+            "historized": attribute.is_historized,
             "renamed_from": former and spec.attribute_column(attribute.anchor.name, former),
             "shared_with": [other.full_name for other in attribute.feeds if other is not feed],
         }
@@ -148,6 +151,7 @@ def _values(feed: Feed, text: ModelText) -> dict[str, dict[str, Any]]:
         parts = [text.sql(f"{tie.journal_column}_{number}", part) for number, part in enumerate(tie.row.value, 1)]
         values[tie.journal_column] = {
             "key": list(zip(parts, tie.second.row.key_type, strict=False)),
+            "historized": tie.is_historized,
             "shared_with": [other.full_name for other in tie.feeds if other is not feed],
         }
     return {column: {name: cell for name, cell in value.items() if cell} for column, value in values.items()}

@@ -74,6 +74,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "alter_succession"
+    config:
+      "docs":
+        "show": false
   - name: "alter_upgrade"
     config:
       "docs":
@@ -726,10 +730,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "default__folded_versions"
-    config:
-      "docs":
-        "show": false
   - name: "default__forget_values"
     config:
       "docs":
@@ -982,6 +982,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "erased_keys"
+    config:
+      "docs":
+        "show": false
   - name: "erased_layout"
     config:
       "docs":
@@ -1183,6 +1187,10 @@ macros:
       "docs":
         "show": false
   - name: "has_plain_key"
+    config:
+      "docs":
+        "show": false
+  - name: "has_same_slices"
     config:
       "docs":
         "show": false
@@ -1829,6 +1837,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "new_succession"
+    config:
+      "docs":
+        "show": false
   - name: "new_token"
     config:
       "docs":
@@ -1928,6 +1940,10 @@ macros:
       "docs":
         "show": false
   - name: "orphans"
+    config:
+      "docs":
+        "show": false
+  - name: "outdating_statement"
     config:
       "docs":
         "show": false
@@ -2040,10 +2056,6 @@ macros:
       "docs":
         "show": false
   - name: "postgres__ensure_keys"
-    config:
-      "docs":
-        "show": false
-  - name: "postgres__folded_versions"
     config:
       "docs":
         "show": false
@@ -2612,7 +2624,23 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "succession_alterations"
+    config:
+      "docs":
+        "show": false
+  - name: "succession_columns"
+    config:
+      "docs":
+        "show": false
   - name: "succession_statement"
+    config:
+      "docs":
+        "show": false
+  - name: "succession_statements"
+    config:
+      "docs":
+        "show": false
+  - name: "succession_tests"
     config:
       "docs":
         "show": false
@@ -2949,6 +2977,10 @@ macros:
       "docs":
         "show": false
   - name: "with_prelude"
+    config:
+      "docs":
+        "show": false
+  - name: "with_succession"
     config:
       "docs":
         "show": false

@@ -48,28 +48,6 @@ where {{ name }}_is_settled() and not exists (select 1 from {{ name }}_unsettled
 {% endmacro %}
 
 
-{# One window function would keep the whole of a reader's query to one core. #}
-{% macro postgres__folded_versions(versions, keys, timed, static) -%}
-    {%- set key_list, grouped = dbt_anchor.column_list(keys), dbt_anchor.column_list(keys + timed | list) -%}
-    select *, lower(coalesce(_span, range_merge(_spans))) as valid_from,
-        upper(coalesce(_span, range_merge(_spans))) as valid_to
-    from (
-        select {{ grouped }}, range_agg(tstzrange(valid_from, valid_to)) as _spans
-        from ({{ versions }}) as _statements
-        where coalesce(valid_to > valid_from, true)
-        group by {{ grouped }}
-    ) as _values
-    {#- Most values have one span. The planner expects a hundred, and this test of their numbers makes that one. #}
-    left join unnest(nullif(_spans, multirange(range_merge(_spans)))) with ordinality as _numbered (_span, _number)
-        on _number between 1 and 2147483647
-    left join (
-        select distinct on ({{ key_list }}) {{ dbt_anchor.column_list(keys + static) }}
-        from ({{ versions }}) as _statements
-        order by {{ key_list }}, valid_from desc
-    ) as _last using ({{ key_list }})
-{%- endmacro %}
-
-
 {% macro postgres_private_schema(log_relation) %}
     {{ return(log_relation.schema ~ '_state') }}
 {% endmacro %}

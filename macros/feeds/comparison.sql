@@ -110,7 +110,7 @@ where _wins and (_differs or _outranks)
         known.{{ column }},
         {%- endfor %}
         known._id as _known_id, known._batch as _known_batch, known._valid_from as _known_from,
-        known._address as _known_address,
+        known._slice_from as _known_slice_from, known._address as _known_address,
         {{ is_end }} as _is_end,
         {{ is_missing }} as _is_missing,
         {{ 'not ' ~ dbt_anchor.loses_to_known(feed) if ranks else 'true' }} as _wins,
@@ -141,7 +141,7 @@ where _wins and (_differs or _outranks)
 {# `pattern` wraps each column that only a differing row needs. #}
 {% macro differences(journal, pattern='{}') -%}
 {%- set feed = journal.feed -%}
-{%- set known = ['_known_id', '_known_batch', '_known_from', '_known_address'] -%}
+{%- set known = ['_known_id', '_known_batch', '_known_from', '_known_slice_from', '_known_address'] -%}
 select {{ (dbt_anchor.slot_columns(feed) + dbt_anchor.passed_columns(feed)) | join(', ') }},
     _is_end, _is_missing, _differs, _changes_all, _known_id is null as _changes_0
     {%- for name in feed.value_columns %},

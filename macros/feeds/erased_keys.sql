@@ -113,8 +113,13 @@ where anchor = {{ literal(alteration.former) }} and not {{ dbt_anchor.is_erased(
 
 
 {% macro is_erased(key, anchor, listed_as='id') %}
-    {{ return(key ~ ' in (select _erased.' ~ listed_as ~ ' from ' ~ dbt_anchor.erased_relation()
-        ~ ' as _erased where _erased.anchor = ' ~ dbt_anchor.text_literal(anchor) ~ ')') }}
+    {{ return(key ~ ' in (' ~ dbt_anchor.erased_keys(anchor, listed_as) ~ ')') }}
+{% endmacro %}
+
+
+{% macro erased_keys(anchor, listed_as='id') %}
+    {{ return('select _erased.' ~ listed_as ~ ' from ' ~ dbt_anchor.erased_relation()
+        ~ ' as _erased where _erased.anchor = ' ~ dbt_anchor.text_literal(anchor)) }}
 {% endmacro %}
 
 

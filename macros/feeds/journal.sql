@@ -22,7 +22,8 @@ select * from {{ staging }}
     {{ return({
         '_id': 'uuid', '_valid_from': 'timestamptz', '_valid_to': 'timestamptz', '_loaded_at': 'timestamptz',
         '_batch': 'integer', '_is_end': 'boolean', '_is_withdrawn': 'boolean', '_is_latest': 'boolean',
-        '_superseded_at': 'timestamptz', '_has_siblings': 'boolean', '_changed': 'text', '_void_reason': 'text'}) }}
+        '_superseded_at': 'timestamptz', '_slice_from': 'timestamptz', '_is_outdated': 'boolean',
+        '_is_overwriting': 'boolean', '_changed': 'text', '_void_reason': 'text'}) }}
 {% endmacro %}
 
 
@@ -31,8 +32,8 @@ select * from {{ staging }}
         'columns': dict(dict(dbt_anchor.bookkeeping_columns(), **state.types), **state.rank_columns),
         'indexes': [['_id', '_valid_from'] if state.is_timed_by_source else ['_id'], ['_batch']]
             + ([] if '_key_2' in state.types else [['_key_1']]),
-        'partial_indexes': {'_id': '_has_siblings', '_valid_from': dbt_anchor.was_future()} if state.is_timed_by_source
-            else {'_id': '_has_siblings'},
+        'partial_indexes': {'_id': '_is_outdated', '_valid_from': dbt_anchor.was_future()} if state.is_timed_by_source
+            else {'_id': '_is_outdated'},
         'partition': '_batch',
         'clusters': ['_batch', '_is_latest', '_valid_from'],
         'is_always_analyzed': true,
@@ -51,7 +52,8 @@ select * from {{ staging }}
     {{ return({
         'kind': 'journal', 'feed': feed.name, 'identity': feed.identity, 'is_timed_by_source': feed.is_timed_by_source,
         'table_token': token, 'content_token': token, 'undo_token': none,
-        'types': {}, 'mapped': [], 'attributes': [], 'tie_targets': {}, 'rank_columns': {}, 'ranking_hash': none,
+        'types': {}, 'mapped': [], 'historized': none, 'attributes': [], 'tie_targets': {},
+        'rank_columns': {}, 'ranking_hash': none,
         'column_versions': {}, 'former_names': {}, 'unmapped_after': {}, 'changed_in': {}, 'first_loaded_at': {},
         'batch': 0, 'last_late_batch': 0, 'rows': 0, 'loaded_at': none, 'watermark': none, 'query_hash': none,
         'erased': {}, 'resets': 0}) }}

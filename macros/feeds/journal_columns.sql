@@ -18,8 +18,10 @@
     {% do state.update({
         'feed': feed.name, 'identity': feed.identity, 'is_timed_by_source': feed.is_timed_by_source,
         'uses_zone': feed.uses_zone or (before.uses_zone is true and before.batch > 0),
-        'mapped': feed.value_columns, 'attributes': (state.attributes + feed.attributes) | unique | list,
+        'mapped': feed.value_columns, 'historized': feed.historized | sort,
+        'attributes': (state.attributes + feed.attributes) | unique | list,
         'is_reset_spent': feed.name in known.request.reset}) %}
+    {% do alterations.extend(dbt_anchor.succession_alterations(before, state, alterations)) %}
     {% do state.update({'generation': known.token} if alterations else {}) %}
     {{ return({'state': state, 'alterations': alterations}) }}
 {% endmacro %}

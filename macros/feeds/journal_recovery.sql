@@ -50,7 +50,7 @@ from {{ relation }} as _journal
         rank_columns=rank_columns, ranking_hash=state.ranking_hash if rank_columns == state.rank_columns else none,
         batch=batch, last_late_batch=batch, rows=contents.rows, loaded_at=contents.loaded_at,
         changed_in=dict.fromkeys(['_keys'] + types | list, [batch, batch]), is_first_batch_flat=false,
-        content_token=token, query_hash=none, watermark=none, erased={}, has_loaded=batch > 0)) }}
+        historized=none, content_token=token, query_hash=none, watermark=none, erased={}, has_loaded=batch > 0)) }}
 {% endmacro %}
 
 
@@ -79,8 +79,8 @@ from {{ relation }} as _journal
     {% set additions = [dbt_anchor.alteration('add', 'add the columns of format 2', columns=missing)]
         if missing else [] %}
     {% set is_upgraded = state.format == dbt_anchor.state_format() and not missing %}
-    {% set text = "bring its rows' bookkeeping up to date" %}
-    {{ return(additions + ([] if is_upgraded else [dbt_anchor.alteration('upgrade', text, state=state)])) }}
+    {% set text = 'take a valid_to in the year 9999 for an open end' %}
+    {{ return(additions + ([] if is_upgraded else [dbt_anchor.alteration('upgrade', text)])) }}
 {% endmacro %}
 
 
@@ -88,5 +88,4 @@ from {{ relation }} as _journal
     {# The year 9999 in any zone. #}
     {% set endless = dbt_anchor.time_literal('9998-12-31 00:00:00+00:00') %}
     {% do dbt_anchor.run_sql('update ' ~ relation ~ ' set _valid_to = null where _valid_to >= ' ~ endless) %}
-    {% do dbt_anchor.run_sql(dbt_anchor.succession_statement(relation, alteration.state)) %}
 {% endmacro %}

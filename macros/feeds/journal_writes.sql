@@ -11,43 +11,13 @@
 
 
 {% macro supersede_statement(journal, rows, is_known) -%}
+{%- set tests = dbt_anchor.succession_tests(journal.feed) -%}
 update {{ journal.relation }} as known
 set _is_latest = false, _superseded_at = {{ dbt_anchor.effective_time(journal) }},
-    _has_siblings = nullif(known._valid_from < {{ dbt_anchor.effective_time(journal) }}, false)
+    _slice_from = case when not {{ tests.continues }} then known._slice_from end,
+    _is_overwriting = case when not {{ tests.overwrites }} then known._is_overwriting end
 from {{ rows }} as arrived
 where {{ is_known }}
-{%- endmacro %}
-
-
-{# Works out anew, for all keys or the `ids` of a query, which statements stand and what follows each. A statement that
-   another has corrected is superseded as it begins. `_has_siblings` is true of one that stands beside others. #}
-{% macro succession_statement(relation, state, ids=none) -%}
-{%- set address = dbt_anchor.engine().row_address -%}
-{%- set row = [address] if address else ['_id', '_valid_from', '_batch'] -%}
-update {{ relation }} as _journal
-set _is_latest = _succession.is_latest, _superseded_at = _succession.superseded_at,
-    _has_siblings = _succession.has_siblings
-from (
-    select {{ row | join(', ') }},
-        stands{{ ' and lead(_valid_from) over timeline is null' if not state.is_timed_by_source }} as is_latest,
-        case when stands then lead(_valid_from) over timeline else _valid_from end as superseded_at,
-        case when stands and coalesce(lead(_batch) over timeline, lag(_batch) over timeline) > 0
-            then true end as has_siblings
-    from (
-        select {{ (['_id', '_valid_from', '_batch'] + row) | unique | join(', ') }},
-            _void_reason is null and not _is_withdrawn and lead(_batch) over slot is null as stands
-        from {{ relation }}
-        {%- if ids %}
-        where _id in ({{ ids }})
-        {%- endif %}
-        window slot as (partition by _id, _valid_from, _void_reason is null order by _batch)
-    ) as statements
-    window timeline as (partition by _id, stands order by _valid_from)
-) as _succession
-where {{ dbt_anchor.same_columns(row, '_journal', '_succession') }}
-    and (_journal._is_latest <> _succession.is_latest
-        or _journal._superseded_at is distinct from _succession.superseded_at
-        or _journal._has_siblings is distinct from _succession.has_siblings)
 {%- endmacro %}
 
 
@@ -74,7 +44,12 @@ where not arrived._differs and {{ is_known }}
         '_is_latest': 'not ' ~ is_withdrawn,
     } %}
     {% do values.update({'_changed': dbt_anchor.changed_codes(feed)} if has_past and feed.value_columns else {}) %}
-    {% do values.update(dbt_anchor.first_succession(journal, is_flat)) %}
+    {% if has_past or is_flat or not dbt_anchor.engine().has_wide_rows %}
+        {% do values.update(dbt_anchor.new_succession(journal)) %}
+    {% else %}
+        {% set rows = dbt_anchor.first_succession(journal, rows) %}
+        {% do values.update(zip(dbt_anchor.succession_columns(), dbt_anchor.succession_columns())) %}
+    {% endif %}
     {% for name in feed.key_columns + feed.value_columns + feed.types | select('eq', '_valid_to') | list %}
         {% do values.update({name: 'arrived.' ~ dbt_anchor.quoted(name)}) %}
     {% endfor %}
@@ -84,19 +59,6 @@ where not arrived._differs and {{ is_known }}
     {% do values.update(dbt_anchor.stored_ranks(journal)) %}
     {% set query = 'select\n    ' ~ values.values() | join(',\n    ') ~ '\nfrom ' ~ rows ~ ' as arrived' %}
     {{ return(dbt_anchor.insert_statement(journal.relation, values, query)) }}
-{% endmacro %}
-
-
-{# What an insert can tell of succession. A later batch that is timed by the source needs `succession_statement`. #}
-{% macro first_succession(journal, is_flat) %}
-    {% if journal.state.batch %}
-        {{ return({'_has_siblings': 'nullif(not arrived._changes_0, false)'}) }}
-    {% elif is_flat or not journal.feed.is_timed_by_source %}
-        {{ return({}) }}
-    {% endif %}
-    {{ return({
-        '_superseded_at': 'lead(arrived._valid_from) over (partition by arrived._id order by arrived._valid_from)',
-        '_has_siblings': 'nullif(count(*) over (partition by arrived._id) > 1, false)'}) }}
 {% endmacro %}
 
 

@@ -31,10 +31,7 @@
     {% set statements = [dbt_anchor.rerank_statement(journal, arrivals.rows, known)] if found.reranked else [] %}
     {% do statements.extend([dbt_anchor.supersede_statement(journal, rows, known)] if found.replaced else []) %}
     {% do statements.extend([dbt_anchor.journal_insert(journal, rows)] if found.stated else []) %}
-    {% if found.stated and journal.feed.is_timed_by_source and not dbt_anchor.engine().bills_by_bytes %}
-        {% set ids = 'select _id from ' ~ journal.relation ~ ' where _batch = ' ~ (journal.state.batch + 1) %}
-        {% do statements.append(dbt_anchor.succession_statement(journal.relation, journal.state, ids)) %}
-    {% endif %}
+    {% do statements.extend(dbt_anchor.succession_statements(journal, rows, found)) %}
     {{ return({'count': found.stated | int, 'changed': changed, 'is_late': found.late > 0, 'statements': statements}) }}
 {% endmacro %}
 
@@ -59,6 +56,7 @@ select
     count(case when _differs then _known_batch end) as replaced,
     count(case when not _differs then 1 end) as reranked,
     min(_known_batch) as first_replaced,
+    count(case when _differs and {{ dbt_anchor.succession_tests(journal.feed).overwrites }} then 1 end) as overwriting,
     {{ dbt_anchor.late_count(journal, rows, arrivals.since) }} as late,
     {{ dbt_anchor.change_counts(journal.feed) }}
     {%- for column in dbt_anchor.quoted_all(journal.feed.value_columns) %},

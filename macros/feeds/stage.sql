@@ -70,9 +70,10 @@
 
 
 {% macro value_definitions(values) %}
-    {% set found = {'value_columns': values | list, 'attributes': [], 'renames': {}, 'shared_with': {}} %}
+    {% set found = {'value_columns': values | list, 'attributes': [], 'historized': [], 'renames': {}, 'shared_with': {}} %}
     {% for name, value in values.items() %}
         {% do found.attributes.extend([] if value.key else [name]) %}
+        {% do found.historized.extend([name] if value.historized else []) %}
         {% do found.renames.update({name: value.renamed_from} if value.renamed_from else {}) %}
         {% do found.shared_with.update({name: value.shared_with} if value.shared_with else {}) %}
     {% endfor %}

@@ -9,39 +9,32 @@
 {% endmacro %}
 
 
-{# A key's only statement is its history as it stands. Those of other keys are folded, with the last static values. #}
+{# Each slice is one statement: see feeds/succession.sql. #}
 {% macro journal_history(view, source) %}
-    {% set keys = [view.anchor.id_column] + ([view.anchor.value_column]
-        if view.anchor.key_type | length == 1 else []) %}
-    {% set timed, static = {}, [] %}
-    {% for table in view.members %}
-        {% do timed.update({table.value_column: table.data_type or 'text'} if table.historized else {}) %}
-        {% do static.extend([] if table.historized else [table.value_column]) %}
-    {% endfor %}
-    {% set only = '_has_siblings is null and _is_latest and not _is_end '
-        ~ 'and (_valid_to is null or _valid_to > _valid_from)' %}
-    {% set versions = dbt_anchor.journal_statements(view, source, '_has_siblings and not _is_end') %}
-    {% set folded = dbt_anchor.dispatch('folded_versions')(versions, keys, timed, static) %}
+    {% set slices = dbt_anchor.journal_statements(view, source, '_slice_from is not null and _is_outdated is null') %}
+    {% set keys = [view.anchor.id_column, view.anchor.value_column] %}
+    {% set outdated -%}
+    select {{ dbt_anchor.column_list(keys, '_outdated') }},
+        {%- for table in view.members %}
+        {{ '_outdated' if table.historized else '_overwriting' }}.{{ dbt_anchor.quoted(table.value_column) }},
+        {%- endfor %}
+        _outdated.valid_from, _outdated.valid_to
+    from ({{ dbt_anchor.journal_statements(view, source, '_is_outdated') }}) as _outdated
+    join ({{ dbt_anchor.journal_statements(view, source, '_is_overwriting') }}) as _overwriting
+        on {{ dbt_anchor.same_columns(keys[:1], '_outdated', '_overwriting') }}
+    {%- endset %}
     {{ return(dbt_anchor.union_all([
-        dbt_anchor.as_view_rows(view, source, dbt_anchor.journal_statements(view, source, only), true),
-        dbt_anchor.as_view_rows(view, source, folded, true)])) }}
+        dbt_anchor.as_view_rows(view, source, slices, true), dbt_anchor.as_view_rows(view, source, outdated, true)])) }}
 {% endmacro %}
 
 
-{% macro default__folded_versions(versions, keys, timed, static) %}
-    {% set completed %}
-    select {{ dbt_anchor.column_list(keys + timed | list) }}, valid_from, valid_to
-        {%- for column in dbt_anchor.quoted_all(static) %},
-        last_value({{ column }}) over lifetime as {{ column }}
-        {%- endfor %}
-    from ({{ versions }}) as _statements
-    window lifetime as (partition by {{ dbt_anchor.column_list(keys) }} order by valid_from
-        rows between unbounded preceding and unbounded following)
-    {% endset %}
-    {% set steps = [('versions', completed),
-        ('spans', 'select * from versions where coalesce(valid_to > valid_from, true)')] %}
-    {% do steps.extend(dbt_anchor.folded('slices', 'spans', keys, timed, static)) %}
-    {{ return(dbt_anchor.with_clause(steps) ~ 'select * from slices') }}
+{# Whether the journal's slices are the anchor's. They aren't if it has historized columns that the view lacks. #}
+{% macro has_same_slices(view, journal) %}
+    {% set aspects = [] %}
+    {% for table in view.members if table.historized %}
+        {% do aspects.append((dbt_anchor.inputs_read(table) | first).aspect) %}
+    {% endfor %}
+    {{ return(aspects | sort == journal.historized) }}
 {% endmacro %}
 
 
@@ -56,7 +49,7 @@
         {%- do types.update({aspect: journal.types[aspect]}) %}
         {{ dbt_anchor.quoted(aspect) }} as {{ dbt_anchor.quoted(table.value_column) }},
         {%- endfor %}
-        _valid_from as valid_from,
+        _slice_from as valid_from,
         {{ dbt_anchor.earlier_end('_valid_to', '_superseded_at')
             if journal.is_timed_by_source else '_superseded_at' }} as valid_to
     from {{ dbt_anchor.dispatch('with_columns')(source.relation, types) }} as _journal

@@ -64,7 +64,7 @@
 
 {% macro declare_perspective(view, kind, columns, wide_table) %}
     {% do dbt_anchor.open_for_compiling() %}
-    {% set source = dbt_anchor.wide_source(view, wide_table) %}
+    {% set source = dbt_anchor.wide_source(view, kind, wide_table) %}
     {% set spec = {
         'kind': 'view', 'can_idle': true, 'view': view, 'source': source, 'perspective': kind, 'columns': columns,
         'definition': dbt_anchor.perspective_definition(view, source, kind),

@@ -4,7 +4,7 @@
    A source of wide rows has its `relation`, the `tables` that it stands for, the `journals` with the batches that
    those have read, and the names of the macros that give its `now` and its `history`. #}
 
-{% macro wide_source(view, wide_table) %}
+{% macro wide_source(view, kind, wide_table) %}
     {% set memory, tables = dbt_anchor.run_memory(), [view.anchor, view.life] + view.members %}
     {% set can_serve = memory.is_open and dbt_anchor.engine().has_wide_rows and not memory.lacks_private_schema %}
     {% if not can_serve or not view.life.has_own_feed or memory.request.is_trial %}
@@ -20,6 +20,8 @@
     {% endif %}
     {% set inputs = dbt_anchor.inputs_read(view.life) %}
     {% if journals | length > 1 or not (inputs | first).is_own or (inputs | first).successor %}
+        {{ return(none) }}
+    {% elif kind == 'history' and not dbt_anchor.has_same_slices(view, journals | first) %}
         {{ return(none) }}
     {% endif %}
     {{ return({'relation': (journals | first).relation, 'tables': relations, 'journals': journals,

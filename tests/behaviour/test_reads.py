@@ -15,13 +15,18 @@ from tests.harness.warehouse import same
 SOURCES = """
     source,table,feed,kind,key,valid_from,valid_to,deleted,filter
     src,things,whole,current,id,,,,
+    src,things,again,current,id,,,,
     src,things,even,current,id,,,,id % 2 = 0
     src,events,stream,changes,id,since,,gone,
     src,events,spans,history,"id, id % 2",since,until,,not gone
 """
-ANCHORS = (
-    'name,key_type,feed\nitem,integer,whole\nevent,integer,stream\nspan,"integer, integer",spans\npair,integer,whole'
-)
+ANCHORS = """
+    name,key_type,feed
+    item,integer,whole
+    event,integer,stream
+    span,"integer, integer",spans
+    pair,integer,again
+"""
 NAMES = ("item", "event", "span", "pair")
 ATTRIBUTES = "anchor,name,type,historized,value,renamed_from,feed,priority\npair,size,integer,yes,weight,,even,1\n"
 TIES = 'anchor1,anchor2,cardinality,historized,value\nitem,event,many-to-one,yes,weight\nevent,span,many-to-one,no,"size, 1"'
@@ -81,8 +86,8 @@ def core_history(warehouse, anchor, tables):
     return [(*values, DAYS[start], end and DAYS[end]) for *values, start, end in slices]
 
 
-def check_views(warehouse, label="label"):
-    ties = {"item": {"event_id": "it_ev_item_event_his"}, "event": {"span_id": "ev_sp_event_span"}}
+def check_views(warehouse, label="label", tie="it_ev_item_event_his"):
+    ties = {"item": {"event_id": tie}, "event": {"span_id": "ev_sp_event_span"}}
     for anchor in NAMES:
         short = anchor[:2]
         tables = {f"{anchor}_bk": f"{short}_{anchor}", label: f"{short}_{label[:3]}_{anchor}_{label}"}
@@ -119,6 +124,9 @@ def test_views_follow_the_core_through_partial_builds(warehouse, source):
         source.change()
         warehouse.dbt("run", *selection, at=day)
         check_views(warehouse)
+    source.change()
+    warehouse.dbt("run", at=day)  # at the same time again, which corrects the last load
+    check_views(warehouse)
 
 
 @each_seed
@@ -146,21 +154,19 @@ def test_views_follow_the_core_through_undo_erase_rename_and_reset(warehouse, so
 
 @pytest.mark.parametrize("seed", [2])
 @on(slow("duckdb"), slow("postgres"))
-def test_an_anchor_can_be_made_wide_and_narrow_again(warehouse, source):
-    wide = ANCHORS.replace("feed\n", "feed,wide\n").replace("\nevent", ",yes\nevent").replace("\nspan", ",yes\nspan")
-    for day, anchors in zip(DAYS[3::2], [wide, wide, ANCHORS, wide], strict=False):
+def test_views_follow_a_change_of_what_a_feed_historizes(warehouse, source):
+    without_tie = TIES.replace("yes,weight", "no,weight")
+    alone = {"anchors": ANCHORS, "attributes": attributes()}
+    shared = {"anchors": ANCHORS + "twin,integer,whole", "attributes": attributes() + "twin,label,text,yes,,,,"}
+    sheets = [{}, {"ties": without_tie}, {"ties": TIES}, shared, alone]
+    for day, tabs in zip(DAYS[3::2], sheets, strict=False):
         source.change()
-        warehouse.sheet(anchors=anchors)
+        warehouse.sheet(**tabs)
         warehouse.planned_build(day)
-        check_views(warehouse)
-        if anchors == ANCHORS:
-            key = min(source.things)
-            warehouse.command(f"erase item {key} --yes")
-            left = f"select count(label) + count(size) from intermediate._wide_item where item_bk = {key}"
-            assert warehouse.query(left) == [(0,)]
-    same(
-        warehouse.query("select * from intermediate._wide_event"), warehouse.query("select * from marts.event_history")
-    )
+        check_views(warehouse, tie="it_ev_item_event" + "_his" * (tabs.get("ties") != without_tie))
+    key = min(source.things)
+    warehouse.command(f"erase item {key} --yes")
+    assert warehouse.query(f"select count(label) from intermediate._wide_item where item_bk = {key}") == [(0,)]
 
 
 def test_a_view_of_many_columns_follows_the_core_and_the_macros(warehouse):

@@ -6,5 +6,7 @@
     key=[[dbt_anchor.quoted("issue_key"), "text"]],
     valid_from=dbt_anchor.quoted("changed"),
     increment=dbt_anchor.quoted("id"),
-    values={"issue__status": {"sql": dbt_anchor.quoted("status"), "type": "text"}},
+    values={
+        "issue__status": {"sql": dbt_anchor.quoted("status"), "type": "text", "historized": true},
+    },
 ) }}

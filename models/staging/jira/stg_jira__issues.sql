@@ -8,8 +8,12 @@
     values={
         "issue__summary": {"sql": dbt_anchor.quoted("summary"), "type": "text"},
         "issue__created": {"sql": dbt_anchor.quoted("created"), "type": "timestamptz"},
-        "issue__points": {"sql": dbt_anchor.quoted("story_points"), "type": "integer"},
-        "issue__team_bk": {"key": [[dbt_anchor.quoted("team_id"), "integer"]]},
+        "issue__points": {
+            "sql": dbt_anchor.quoted("story_points"),
+            "type": "integer",
+            "historized": true,
+        },
+        "issue__team_bk": {"key": [[dbt_anchor.quoted("team_id"), "integer"]], "historized": true},
     },
     points_to={"issue__team_bk": "team"},
 ) }}
