@@ -11,7 +11,7 @@ from benchmarks.side_by_side import SET_UPS, side_by_side
 from tools.postgres import postgres
 
 TUNED = {"shared_buffers": "2GB", "work_mem": "128MB", "maintenance_work_mem": "512MB", "max_wal_size": "16GB"}
-OPTIONAL = ["increment", "two_feeds", "wide_table", "plain"]
+OPTIONAL = ["increment", "two_feeds", "plain"]
 CASES = {
     case.__name__: case
     for case in (

@@ -14,7 +14,6 @@ SET_UPS: dict[str, Callable[[Contender], str]] = {
     "ours": workload.set_up_ours,
     "increment": workload.set_up_increment,
     "two_feeds": workload.set_up_two_feeds,
-    "wide_table": workload.set_up_wide_table,
     "plain": workload.set_up_plain,
     "wide": workload.set_up_wide,
 }

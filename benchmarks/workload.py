@@ -73,12 +73,6 @@ def set_up_two_feeds(contender: Contender) -> str:
     return query
 
 
-def set_up_wide_table(contender: Contender) -> str:
-    query = set_up_ours(contender)
-    contender.sheet(anchors=["name,key_type,feed,wide", "customer,bigint,customers,yes", "manager,bigint,,"])
-    return query
-
-
 def _joined(tables: list[str]) -> str:
     return " ".join(f"join {table} using (customer_id)" for table in tables)
 

@@ -62,8 +62,6 @@ class Core:
     def _add_anchor(self, row: AnchorRow) -> None:
         feeds = [self._feeds.named(name, row.at.cell("feed")) for name in row.feed]
         anchor = Anchor(row, list(dict.fromkeys(filter(None, feeds))))
-        if row.wide and not row.feed:
-            self.faults.add(row.at.cell("wide"), "only an anchor with a feed of its own can be wide. Leave this blank.")
         place = row.at.cell("name")
         if not self.models.take(anchor.table, place):
             return

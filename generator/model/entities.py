@@ -109,8 +109,13 @@ class Anchor:
 
     @property
     def has_wide_table(self) -> bool:
-        """With one feed, its journal has the wide rows too, but a reader must put their versions together."""
-        return bool(self.feeds) and (bool(self.row.wide) or len(self.feeds) + len(self.keyed_by) > 1)
+        """A journal has the wide rows of an anchor that it alone gives, unless another's history cuts them up."""
+        if len(self.feeds) != 1:
+            return bool(self.feeds)
+        [feed] = self.feeds
+        owners = [attribute.anchor for attribute in feed.attributes if attribute.is_historized]
+        owners += [tie.first for tie in feed.ties if tie.is_historized]
+        return bool(self.keyed_by) or any(owner is not self for owner in owners)
 
     def perspective(self, kind: str) -> str:
         return str(spec.perspective_name(self.name, kind))

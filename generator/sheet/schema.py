@@ -110,9 +110,6 @@ class AnchorRow(Row):
     )
     domain: v.Name = column("The business area, which gives the folder.", "core")
     description: v.Text = column("What one key stands for.", "")
-    wide: v.Flag = column(
-        "yes stores its history in one table too, for quick scans of _history and _as_of. Default: no.", None, YES_NO
-    )
 
 
 class AttributeRow(Row):

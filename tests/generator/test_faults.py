@@ -39,7 +39,6 @@ MAPPING = "mart,column,value\ndim_client,"
     ("attributes", "anchor,name,type,feed\nclient,a,text,links", "attributes!D2: the feed links has a key of 2 parts"),
     ("atributes", "anchor", 'atributes.csv: this tab is unknown. Did you mean "attributes"?'),
     ("anchors", GOOD["anchors"] + "\nclient,text,", 'anchors!A5: this and anchors!A2 would both be called "cl_client"'),
-    ("anchors", GOOD["anchors"].replace("feed", "feed,wide") + ",yes", "anchors!D4: only an anchor with a feed"),
     ("anchors", GOOD["anchors"] + "\nrate,float,", 'anchors!B5: a key can\'t be "float"'),
     ("sources", GOOD["sources"] + "\nerp,clients,current,id", "anchors!C2: several sources have a feed"),
     ("sources", GOOD["sources"] + "\nerp,pasts,history,id", "a history feed needs a valid_from"),
