@@ -2422,10 +2422,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "run_with_next"
-    config:
-      "docs":
-        "show": false
   - name: "running_first"
     config:
       "docs":

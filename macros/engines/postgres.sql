@@ -68,7 +68,7 @@
         where pg_size_bytes(current_setting(setting)) < pg_size_bytes('256MB');
         select set_config('client_connection_check_interval', '1s', true) where version() ~ 'linux|darwin'
     {% endset %}
-    {% do dbt_anchor.run_with_next(settings) %}
+    {% do dbt_anchor.run_sql(settings) %}
 {% endmacro %}
 
 
@@ -85,7 +85,7 @@
 
 
 {% macro postgres__lock(name) %}
-    {% do dbt_anchor.run_with_next(dbt_anchor.advisory_lock(name)) %}
+    {% do dbt_anchor.run_sql(dbt_anchor.advisory_lock(name)) %}
 {% endmacro %}
 
 

@@ -87,7 +87,7 @@
 
 {% macro postgres__sign(relation) %}
     {% set signature = 'load ' ~ dbt_anchor.new_token() %}
-    {% do dbt_anchor.run_with_next('comment on trigger note_edit on ' ~ relation ~ " is '" ~ signature ~ "'") %}
+    {% do dbt_anchor.run_sql('comment on trigger note_edit on ' ~ relation ~ " is '" ~ signature ~ "'") %}
     {{ return(signature) }}
 {% endmacro %}
 

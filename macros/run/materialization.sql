@@ -26,7 +26,7 @@
 {% macro new_load(spec) %}
     {{ return({
         'spec': spec, 'feed': spec.feed_name or none, 'action': 'idle', 'message': 'idle', 'rows': 0,
-        'rows_skipped': 0, 'warnings': [], 'statements': [], 'pending': [], 'scratch': [],
+        'rows_skipped': 0, 'warnings': [], 'statements': [], 'scratch': [],
         'is_open': false, 'is_logged': false}) }}
 {% endmacro %}
 
@@ -102,19 +102,10 @@
 {% macro run_sql(statement, fetch=false) %}
     {% set load = dbt_anchor.this_load() %}
     {% if load and dbt_anchor.is_building() %}
-        {% set statement = (load.pending + [statement]) | join(';\n') %}
-        {% do load.pending.clear() %}
         {% do load.statements.append(statement | trim) %}
         {% do write(load.statements | join(';\n\n')) %}
     {% endif %}
     {{ return(adapter.execute(statement, auto_begin=true, fetch=fetch)) }}
-{% endmacro %}
-
-
-{# Saves a model a round trip. Its next statement must go through `run_sql`. #}
-{% macro run_with_next(statement) %}
-    {% set load = dbt_anchor.is_building() and dbt_anchor.this_load() %}
-    {% do load.pending.append(statement | trim) if load else dbt_anchor.run_sql(statement) %}
 {% endmacro %}
 
 
