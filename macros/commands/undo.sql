@@ -53,22 +53,6 @@
 {% endmacro %}
 
 
-{# The journal's new token has unsettled all of a view's keys. Only those from `first_batch` on can differ. #}
-{% macro attempt_resettling(load) %}
-    {% set undone, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
-    {% set settled = state.settled or {} %}
-    {% if undone.journal not in (settled.journals or []) %}
-        {{ return(true) }}
-    {% endif %}
-    {% set batches = dict(zip(settled.journals, settled.batches)) %}
-    {% do batches.update({undone.journal: [batches[undone.journal], undone.first_batch - 1] | min}) %}
-    {% do settled.update({
-        'generations': settled.generations.replace(undone.old_generation, undone.new_generation),
-        'batches': batches.values() | list}) %}
-    {{ return(dbt_anchor.commit_state(undone.relation, state) is not none) }}
-{% endmacro %}
-
-
 {# The decision that a load would start from, so that a journal which was restored or is of an older format can be
    undone. #}
 {% macro amended_journal(relation, feed_name) %}
