@@ -10,15 +10,13 @@
     {% set is_reset = dbt_anchor.is_reset(feed, known) %}
     {% set start = dbt_anchor.fresh_start(feed, known) if is_reset or not known.exists
         else dbt_anchor.found_start(spec.relation, feed, known) %}
-    {% set carried = dbt_anchor.carried_erasures(feed, known) if known.state.erased
-        else {'alterations': [], 'counts': known.facts.erased} %}
+    {% set carried = dbt_anchor.carried_erasures(feed, known) %}
     {% set columns = dbt_anchor.column_changes(
         start.state, feed, dict(known, facts=dict(known.facts, erased=carried.counts))) %}
     {% set state = columns.state %}
     {% set time = dbt_anchor.load_time([state.loaded_at], known.request) %}
     {% set reread_reason = dbt_anchor.reread_reason(start.state, feed, known) %}
-    {% set bound = dbt_anchor.increment_bound(feed, state.watermark) if feed.increment_type and not reread_reason
-        else none %}
+    {% set bound = none if reread_reason else dbt_anchor.increment_bound(feed, state.watermark) %}
 
     {% set refusals = start.refusals + dbt_anchor.time_refusals(feed, state, time, known.request)
         + dbt_anchor.copy_refusals(feed, state, bound, known) %}
