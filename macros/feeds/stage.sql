@@ -70,7 +70,8 @@
 
 
 {% macro value_definitions(values) %}
-    {% set found = {'value_columns': values | list, 'attributes': [], 'historized': [], 'renames': {}, 'shared_with': {}} %}
+    {% set found = {
+        'value_columns': values | list, 'attributes': [], 'historized': [], 'renames': {}, 'shared_with': {}} %}
     {% for name, value in values.items() %}
         {% do found.attributes.extend([] if value.key else [name]) %}
         {% do found.historized.extend([name] if value.historized else []) %}

@@ -80,10 +80,10 @@ where {{ dbt_anchor.same_columns(row, '_journal', '_new') }}
     {% for name in feed.value_columns %}
         {% do changes['historized' if name in feed.historized else 'static'].append('_changes_' ~ loop.index) %}
     {% endfor %}
-    {% set overwrites = '(not _changes_0 and not arrived._is_end and (_changes_all or ' ~ changes.static | join(' or ') %}
+    {% set overwrites = '(not _changes_0 and not arrived._is_end and (_changes_all or {}))' %}
     {{ return({
         'continues': 'not (' ~ changes.historized | join(' or ') ~ ')',
-        'overwrites': overwrites ~ '))' if changes.static else 'false'}) }}
+        'overwrites': overwrites.format(changes.static | join(' or ')) if changes.static else 'false'}) }}
 {% endmacro %}
 
 
@@ -122,16 +122,18 @@ where {{ dbt_anchor.same_columns(row, '_journal', '_new') }}
 
 
 {% macro outdating_statement(journal, rows) -%}
+{%- set overwrites = dbt_anchor.succession_tests(journal.feed).overwrites -%}
 update {{ journal.relation }}
 set _is_outdated = case when _slice_from is not null then true end, _is_overwriting = null
-where _id in (select _known_id from {{ rows }} as arrived where {{ dbt_anchor.succession_tests(journal.feed).overwrites }})
+where _id in (select _known_id from {{ rows }} as arrived where {{ overwrites }})
     and not _is_latest and _is_outdated is null and (_slice_from is not null or _is_overwriting)
 {%- endmacro %}
 
 
 {# Succession depends on the stored values, and on which of them are historized. Null says that it may be wrong. #}
 {% macro succession_alterations(before, state, is_altered) %}
-    {% set is_changed = is_altered or before.mapped | sort != state.mapped | sort or before.historized != state.historized %}
+    {% set is_changed = is_altered or before.mapped | sort != state.mapped | sort
+        or before.historized != state.historized %}
     {% set is_due = state.batch and (before.historized is none or (is_changed and dbt_anchor.engine().has_wide_rows)) %}
     {% set text = "bring its rows' bookkeeping up to date" %}
     {{ return([dbt_anchor.alteration('succession', text, state=state)] if is_due else []) }}

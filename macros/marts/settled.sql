@@ -107,7 +107,7 @@ union all
 {% endmacro %}
 
 
-{# An undo gives a journal a new token, which unsettles all of a view's keys. Only those from `first_batch` on differ. #}
+{# An undo's new token unsettles all of a view's keys, though only those from `first_batch` on can differ. #}
 {% macro attempt_resettling(load) %}
     {% set undone, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
     {% set settled = state.settled or {} %}
