@@ -16,6 +16,7 @@ from generator.project import Project
 LANDING_SCHEMA = Code(
     "{{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}landing"
 )
+FOR_VIEWS = " It serves the wide views, and is not kept up on BigQuery."
 JOURNAL_COLUMNS = {
     "_id": "The UUIDv5 of the key.",
     "_valid_from": "When the statement takes effect.",
@@ -25,10 +26,10 @@ JOURNAL_COLUMNS = {
     "_is_end": "Whether it says that the key has ended.",
     "_is_withdrawn": "Whether it takes back the statement with the same key and time.",
     "_is_latest": "Whether the next load compares its rows with this one.",
-    "_superseded_at": "When the statement that came after it takes effect.",
-    "_slice_from": "Since when its key has had these historized values. Null if the next statement repeats them.",
-    "_is_outdated": "True if a later statement may give its key other static values, and otherwise null.",
-    "_is_overwriting": "True if it is its key's last statement to do so, and otherwise null.",
+    "_superseded_at": "When the statement that came after it takes effect." + FOR_VIEWS,
+    "_slice_from": "In the last of a run of statements with the same historized values, when that began." + FOR_VIEWS,
+    "_is_outdated": "True if a later statement may give its key other static values." + FOR_VIEWS,
+    "_is_overwriting": "True in the last statement that may have changed its key's static values." + FOR_VIEWS,
     "_changed": "Codes of the columns in which it differs from the statement before it. Null if any may.",
     "_void_reason": "Why it no longer counts, if its load was undone.",
 }

@@ -122,9 +122,11 @@
             **{spec.anchor: dbt_anchor.erased_counts()[spec.anchor]})}) %}
     {% endif %}
     {% set statements = spec.statements or dbt_anchor.landing_erasures(spec.feed) %}
-    {% if is_signed and state.kind == 'journal' and dbt_anchor.engine().has_wide_rows %}
-        {% set statements = statements
-            + [dbt_anchor.succession_statement(spec.relation, state, dbt_anchor.erased_keys(spec.anchor))] %}
+    {% if state.kind == 'journal' and not is_signed %}
+        {% do changes.update({'historized': none}) %}
+    {% elif state.kind == 'journal' and dbt_anchor.engine().has_wide_rows %}
+        {% set ids = dbt_anchor.erased_keys(spec.anchor) %}
+        {% set statements = statements + [dbt_anchor.succession_statement(spec.relation, state, ids)] %}
     {% endif %}
     {% if not state.signature %}
         {{ return(dbt_anchor.run_all(statements) is not none) }}

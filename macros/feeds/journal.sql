@@ -32,8 +32,8 @@ select * from {{ staging }}
         'columns': dict(dict(dbt_anchor.bookkeeping_columns(), **state.types), **state.rank_columns),
         'indexes': [['_id', '_valid_from'] if state.is_timed_by_source else ['_id'], ['_batch']]
             + ([] if '_key_2' in state.types else [['_key_1']]),
-        'partial_indexes': {'_id': '_is_outdated', '_valid_from': dbt_anchor.was_future()} if state.is_timed_by_source
-            else {'_id': '_is_outdated'},
+        'partial_indexes': dict(
+            {'_valid_from': dbt_anchor.was_future()} if state.is_timed_by_source else {}, _batch='_is_outdated'),
         'partition': '_batch',
         'clusters': ['_batch', '_is_latest', '_valid_from'],
         'is_always_analyzed': true,

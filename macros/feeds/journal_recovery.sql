@@ -34,9 +34,9 @@ from {{ relation }} as _journal
     {% set state = dbt_anchor.copy_of(stored) if stored else dbt_anchor.blank_journal_state(feed, token) %}
     {% set types, rank_columns = {}, {} %}
     {% for name, type in contents.columns.items() if name not in dbt_anchor.bookkeeping_columns() %}
-        {% if name.startswith('_') and not name.startswith('_key_') %}
+        {% if name.startswith(('_choose_', '_increment', '_ranked_at')) %}
             {% do rank_columns.update({name: state.rank_columns.get(name, type)}) %}
-        {% else %}
+        {% elif name.startswith('_key_') or not name.startswith('_') %}
             {% do types.update({name: dbt_anchor.sheet_type(type, [state.types.get(name), feed.types.get(name)])}) %}
         {% endif %}
     {% endfor %}

@@ -1,4 +1,4 @@
-{# What follows each statement in a journal. With it the views read an anchor's history from the journal row by row.
+{# Succession: what follows each statement in a journal. With it the views read history from the journal row by row.
 
    A slice is a run of touching statements with the same historized values. Only its last statement has `_slice_from`,
    and stands for the whole run. A static value is that of the key's last statement. So one with other static values
@@ -10,7 +10,7 @@
 
 
 {# The query `statements` with those columns added. It has the journal's values and times, and whether each `_stands`.
-   One that doesn't is superseded as it begins. #}
+   One that doesn't is superseded as it begins. An end has no values to compare, so a return always overwrites. #}
 {% macro with_succession(statements, state) -%}
 {%- set holds = '(not _is_end and coalesce(_valid_to > _valid_from, true))' -%}
 {%- set differs = {'historized': [], 'static': []} -%}
@@ -87,7 +87,8 @@ where {{ dbt_anchor.same_columns(row, '_journal', '_new') }}
 {% endmacro %}
 
 
-{# The values for the row `arrived`. In a feed timed by the source they are a guess, which is usually right. #}
+{# The values for the row `arrived`. In a feed timed by the source they are a guess, which
+   `succession_statement` then corrects. #}
 {% macro new_succession(journal) %}
     {% set tests, time = dbt_anchor.succession_tests(journal.feed), dbt_anchor.effective_time(journal) %}
     {% if not journal.state.batch or journal.feed.is_timed_by_source %}
@@ -109,7 +110,7 @@ where {{ dbt_anchor.same_columns(row, '_journal', '_new') }}
 {% endmacro %}
 
 
-{# What follows the batch's own statements: none for the usual row. #}
+{# The SQL to run after a batch is written. The usual batch of a feed that is timed by the load needs none. #}
 {% macro succession_statements(journal, rows, found) %}
     {% if not found.stated or not dbt_anchor.engine().has_wide_rows %}
         {{ return([]) }}
@@ -130,11 +131,11 @@ where _id in (select _known_id from {{ rows }} as arrived where {{ overwrites }}
 {%- endmacro %}
 
 
-{# Succession depends on the stored values, and on which of them are historized. Null says that it may be wrong. #}
-{% macro succession_alterations(before, state, is_altered) %}
-    {% set is_changed = is_altered or before.mapped | sort != state.mapped | sort
-        or before.historized != state.historized %}
-    {% set is_due = state.batch and (before.historized is none or (is_changed and dbt_anchor.engine().has_wide_rows)) %}
+{# Succession depends on the stored values, which `alterations` may change, and on which columns are historized.
+   A state's `historized` is null where the journal's succession is unknown. #}
+{% macro succession_alterations(before, state, alterations) %}
+    {% set has_other_columns = before.mapped | sort != state.mapped | sort or before.historized != state.historized %}
+    {% set is_due = state.batch and dbt_anchor.engine().has_wide_rows and (alterations or has_other_columns) %}
     {% set text = "bring its rows' bookkeeping up to date" %}
     {{ return([dbt_anchor.alteration('succession', text, state=state)] if is_due else []) }}
 {% endmacro %}

@@ -28,13 +28,15 @@
 {% endmacro %}
 
 
-{# Whether the journal's slices are the anchor's. They aren't if it has historized columns that the view lacks. #}
+{# Whether the journal's slices are the anchor's: it must follow each of the view's columns, and historize no other. #}
 {% macro has_same_slices(view, journal) %}
-    {% set aspects = [] %}
-    {% for table in view.members if table.historized %}
-        {% do aspects.append((dbt_anchor.inputs_read(table) | first).aspect) %}
+    {% set historized, unfollowed = [], [] %}
+    {% for table in view.members %}
+        {% set aspect = (dbt_anchor.inputs_read(table) | first).aspect %}
+        {% do historized.extend([aspect] if table.historized else []) %}
+        {% do unfollowed.extend([] if aspect in journal.mapped else [aspect]) %}
     {% endfor %}
-    {{ return(aspects | sort == journal.historized) }}
+    {{ return(historized | sort == journal.historized and not unfollowed) }}
 {% endmacro %}
 
 

@@ -18,13 +18,13 @@
     {% elif wide_table %}
         {{ return(dbt_anchor.wide_table_source(dbt_anchor.unsampled(wide_table), tables, relations, journals)) }}
     {% endif %}
-    {% set inputs = dbt_anchor.inputs_read(view.life) %}
-    {% if journals | length > 1 or not (inputs | first).is_own or (inputs | first).successor %}
+    {% set journal, input = journals | first, dbt_anchor.inputs_read(view.life) | first %}
+    {% if journals | length > 1 or not input.is_own or input.successor or journal.historized is none %}
         {{ return(none) }}
-    {% elif kind == 'history' and not dbt_anchor.has_same_slices(view, journals | first) %}
+    {% elif kind == 'history' and not dbt_anchor.has_same_slices(view, journal) %}
         {{ return(none) }}
     {% endif %}
-    {{ return({'relation': (journals | first).relation, 'tables': relations, 'journals': journals,
+    {{ return({'relation': journal.relation, 'tables': relations, 'journals': journals,
         'now': 'journal_now', 'history': 'journal_history'}) }}
 {% endmacro %}
 

@@ -86,7 +86,7 @@
                 name ~ ' was written by a newer dbt-anchor. Upgrade, and generate the project again.') %}
         {% endif %}
         {# A journal that has no slices yet is checked against its rows, which adds them. #}
-        {% do state.pop('signature', none) if state.kind == 'journal' and 'historized' not in state %}
+        {% do state.update(signature=none, historized=none) if state.kind == 'journal' and 'historized' not in state %}
         {% do rows.append({'name': name, 'revision': revision, 'state': state}) %}
     {% endfor %}
     {{ return(dbt_anchor.migrated(rows) if rows | selectattr('state.format', 'eq', 1) | list else rows) }}

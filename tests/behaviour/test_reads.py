@@ -169,6 +169,30 @@ def test_views_follow_a_change_of_what_a_feed_historizes(warehouse, source):
     assert warehouse.query(f"select count(label) from intermediate._wide_item where item_bk = {key}") == [(0,)]
 
 
+@on("duckdb", slow("postgres"))
+def test_history_does_not_trust_slices_that_a_journal_has_not_kept_up(warehouse):
+    tier = "anchor,name,type,historized\nclient,tier,text,yes"
+    warehouse.source("clients", "id integer, tier text, name text", [(1, "silver", "Ann")])
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,clients,current,id",
+        anchors="name,key_type,feed\nclient,integer,clients",
+        attributes=f"{tier}\nclient,name,text,no",
+    )
+    warehouse.build(DAYS[1])
+    warehouse.fill("clients", [(1, "gold", "Anne")])
+    warehouse.build(DAYS[2])
+    warehouse.sheet(attributes=tier)
+    warehouse.build(DAYS[3])
+    warehouse.sheet(attributes=f"{tier}\nclient,name,text,no")
+    warehouse.dbt("run", "--select", "client_history", at=DAYS[4])
+    warehouse.expect("marts.client_history", "tier name", ["silver", "Anne"], ["gold", "Anne"])
+
+    warehouse.build(DAYS[4])
+    warehouse.query("update intermediate.jrn_src__clients set _changed = 'by hand'")
+    warehouse.command("erase client 1 --yes")
+    warehouse.expect("marts.client_history", "tier name valid_from valid_to", [None, None, DAYS[1], None])
+
+
 def test_a_view_of_many_columns_follows_the_core_and_the_macros(warehouse):
     names = [f"c{number}" for number in range(40)]
     warehouse.source("things", ", ".join(f"{name} integer" for name in ["id", *names]), [range(41), range(1, 42)])
