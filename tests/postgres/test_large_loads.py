@@ -31,3 +31,21 @@ def test_every_change_is_found_once_at_the_edges_of_the_ranges(warehouse, low, h
     assert warehouse.query("select max(rows_skipped) from intermediate._log") == [(1,)]
     counts = "select count(*), count(valid_to) from intermediate.cl_cit_client_city_his"
     assert warehouse.query(counts) == [(100_008, 8)]
+
+
+@on(slow("postgres"))
+def test_a_key_that_is_cast_is_not_split_into_ranges(warehouse):
+    """A range's test could be applied before the filter, and cast the row that this leaves out."""
+    warehouse.query("""
+        create schema if not exists src; create table src.clients (id bigint unique, city text);
+        insert into src.clients select n, 'Oslo' from generate_series(1, 100000) as numbers (n);
+        insert into src.clients values (5000000000, 'Nowhere')""")
+    warehouse.sheet(
+        sources="source,table,kind,key,filter\nsrc,clients,current,id,lower(trim(upper(city))) <> 'nowhere'",
+        anchors="name,key_type,feed\nclient,integer,clients",
+        attributes="anchor,name,type,historized\nclient,city,text,yes",
+    )
+    warehouse.build("2026-03-01")
+    warehouse.query("update src.clients set city = 'Riga' where id = 7")
+    warehouse.build("2026-03-02")
+    assert warehouse.query("select client_bk from marts.client_now where city = 'Riga'") == [(7,)]
