@@ -84,6 +84,7 @@
 {%- set id = 'anchor_keys.' ~ dbt_anchor.quoted(anchor.id_column) -%}
 {%- set looks_up = is_lazy and dbt_anchor.engine().prunes_only_lookups -%}
 {%- set life_id = dbt_anchor.quoted(life.id_column) -%}
+{%- set some_keys = '(select * from {} as anchor_keys where {} in ({}))'.format(anchor.relation, id, keys) -%}
 select
     {{ id }}
     {%- for name, hop in route.ends.items() %},
@@ -96,7 +97,8 @@ select
         {{ 'anchor_keys' if hop.table.relation == anchor.relation and not hop.parent else hop.alias }}.{{ hop.value }}
     {%- endif %} as {{ dbt_anchor.quoted(name) }}
     {%- endfor %}
-from {{ anchor.relation }} as anchor_keys
+{#- PostgreSQL orders only eight joins at a time, and would apply a filter that came after them last. #}
+from {{ some_keys if keys else anchor.relation }} as anchor_keys
 {%- for hop in route.hops
     if not (looks_up and hop.is_timed) and (hop.parent or hop.table.relation != anchor.relation) %}
 left join {{ hop.table.relation }} as {{ hop.alias }}
@@ -111,8 +113,5 @@ left join {{ life.relation }} as ended_life
     on ended_life.{{ life_id }} = {{ id }} and ended_life.valid_to <= {{ time }} and life.{{ life_id }} is null
 where ended_life.{{ life_id }} is null
     and not anchor_keys.is_inferred and (anchor_keys.deleted_ts is null or anchor_keys.deleted_ts > {{ time }})
-{%- endif %}
-{%- if keys %}
-    and {{ id }} in ({{ keys }})
 {%- endif %}
 {%- endmacro %}
