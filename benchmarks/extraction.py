@@ -9,7 +9,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from generator.commands.init import init
+from generator.init import init
 from tools.mariadb import mariadb
 from tools.postgres import postgres
 

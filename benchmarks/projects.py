@@ -14,8 +14,8 @@ import duckdb
 import psycopg2
 import yaml
 
-from generator.commands.generate import generate
-from generator.commands.init import init
+from generator.generate import generate
+from generator.init import init
 from generator.project import Project
 
 THREADS = 2

@@ -1,3 +1,3 @@
-from generator.cli import main
+from dbt_anchor.cli import main
 
 main()

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from generator.airflow_support import places
+from dbt_anchor.airflow_support import places
 from generator.faults import Refusal
 from generator.sheet.sql import find_refs
 from generator.sheet.values import cron, zone

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from generator import airflow_support
+from dbt_anchor import airflow_support
 from generator.files.markup import literal, markdown
 from generator.model.dags import SYNC_DAG, Dag
 from generator.model.entities import Anchor

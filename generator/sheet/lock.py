@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from generator.airflow_support.places import SHEET_LOCK
+from dbt_anchor.airflow_support.places import SHEET_LOCK
 from generator.faults import Refusal
 from generator.sheet.cells import Cell, as_text
 from generator.sheet.rows import Record, Records

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
 from generator.project import Project
 from tests.harness.engines import DuckDB
 from tests.harness.warehouse import ROOT, Warehouse

@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from pymysql.constants import CLIENT
 
-from generator.cli import cli
+from dbt_anchor.cli import cli
 from generator.faults import Refusal
 from tests.harness.engines import Postgres
 from tools.mariadb import mariadb

@@ -10,12 +10,12 @@ import pytest
 import sqlalchemy as sa
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 
-from generator.commands.generate import read_warehouse
-from generator.extraction.copying import copy_feed
-from generator.extraction.dialects import dialect_of
-from generator.extraction.remote import Remote
-from generator.extraction.rows import Rows
+from dbt_anchor.extraction.copying import copy_feed
+from dbt_anchor.extraction.dialects import dialect_of
+from dbt_anchor.extraction.remote import Remote
+from dbt_anchor.extraction.rows import Rows
 from generator.faults import Refusal
+from generator.generate import read_warehouse
 from generator.project import Project
 from tests.harness.marks import everywhere
 from tests.harness.warehouse import ROOT, write_sheet

@@ -1,6 +1,6 @@
 import pytest
 
-from generator.commands.init import init
+from generator.init import init
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import pytest
 
-from generator.commands.generate import generate
 from generator.faults import Refusal
+from generator.generate import generate
 from generator.project import Project
 from tests.harness.warehouse import generator, write_sheet
 

@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from generator.commands.generate import generate
 from generator.faults import Refusal
 from generator.files.writer import write_all
+from generator.generate import generate
 from generator.project import Project
 from generator.sheet.schema import TABS, columns
 from tests.generator.test_faults import GOOD

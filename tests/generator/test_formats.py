@@ -12,8 +12,8 @@ import openpyxl
 import pytest
 import requests
 
-from generator.commands.generate import generate
 from generator.faults import Refusal
+from generator.generate import generate
 from generator.project import Project
 from generator.sheet.schema import TABS, columns
 from generator.sheet.writing import with_rows

@@ -19,10 +19,10 @@ from click.testing import CliRunner
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.cli.main import dbtRunner
 
-from generator.cli import cli
-from generator.commands.generate import generate
-from generator.commands.init import init
+from dbt_anchor.cli import cli
 from generator.faults import Refusal
+from generator.generate import generate
+from generator.init import init
 from generator.project import Project
 from tests.harness.engines import plain
 

@@ -32,7 +32,7 @@ def program_for(google, path):
     path.write_text(textwrap.dedent(f"""\
         #!{sys.executable}
         import requests
-        from generator.cli import main
+        from dbt_anchor.cli import main
         from tests.harness.google_sheets import redirected
         requests.adapters.HTTPAdapter.send = redirected({google.address!r})
         main()

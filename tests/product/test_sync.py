@@ -8,10 +8,10 @@ import pytest
 from click.testing import CliRunner
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 
-from generator.airflow_support.places import files_in_force
-from generator.cli import cli
-from generator.commands.generate import generate
+from dbt_anchor.airflow_support.places import files_in_force
+from dbt_anchor.cli import cli
 from generator.faults import Refusal
+from generator.generate import generate
 from generator.project import Project
 from tests.harness.marks import everywhere
 from tests.harness.warehouse import Warehouse, write_sheet

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
-from generator.extraction.columns import TIMES, Column
-from generator.extraction.dialects import Dialect
+from dbt_anchor.extraction.columns import TIMES, Column
+from dbt_anchor.extraction.dialects import Dialect
 from generator.faults import Refusal, unknown
 
 BATCH_BYTES = 4_000_000

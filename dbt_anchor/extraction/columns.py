@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from generator.commands.catalogue import numeric_for
-from generator.extraction.dialects import Conversion
+from dbt_anchor.drafting.catalogue import numeric_for
+from dbt_anchor.extraction.dialects import Conversion
 from generator.faults import Refusal
 from generator.sheet.types import MOST_DIGITS
 

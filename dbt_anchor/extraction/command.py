@@ -6,7 +6,7 @@ from contextlib import chdir
 from importlib.util import find_spec
 from pathlib import Path
 
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
 from generator.faults import Refusal, unknown
 from generator.model.entities import Feed
 from generator.model.warehouse import Warehouse
@@ -58,7 +58,7 @@ def extract(feeds: list[Feed], warehouse: Connection, full_refresh: bool, say: S
 
 
 def _copy(feed: Feed, engine: str, folder: Path, since: str | None, say: Say) -> None:
-    from generator.extraction.copying import copy_feed
+    from dbt_anchor.extraction.copying import copy_feed
 
     start = last = time.monotonic()
 

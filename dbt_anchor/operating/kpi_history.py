@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterator
 from typing import Any
 
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
 from generator.faults import Refusal, unknown
 from generator.model.names import slug
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from generator.airflow_support.places import CURRENT, SYNC_FOLDER
+from dbt_anchor.airflow_support.places import CURRENT, SYNC_FOLDER
 from generator.faults import Faults
 from generator.files.project_files import Files
 from generator.files.writer import apply, compare, write_all

@@ -4,18 +4,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from generator.cli.options import chosen, connection_options, project_options
-from generator.commands.add import Drafter
-from generator.commands.catalogue import WarehouseCatalogue
-from generator.commands.extract import require_extra
-from generator.commands.generate import read_warehouse
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.cli.options import chosen, connection_options, project_options
+from dbt_anchor.connection import Connection
+from dbt_anchor.drafting.catalogue import WarehouseCatalogue
+from dbt_anchor.drafting.draft import Drafter
+from dbt_anchor.extraction.command import require_extra
 from generator.files.writer import write_all
+from generator.generate import read_warehouse
 from generator.sheet.values import name
 from generator.sheet.writing import with_rows
 
 if TYPE_CHECKING:
-    from generator.extraction.catalogue import RemoteCatalogue
+    from dbt_anchor.extraction.catalogue import RemoteCatalogue
 
 
 @click.command("add")
@@ -57,7 +57,7 @@ def add_command(
     catalogue: WarehouseCatalogue | RemoteCatalogue
     if connection:
         require_extra()
-        from generator.extraction import catalogue as remote
+        from dbt_anchor.extraction import catalogue as remote
 
         catalogue = remote.RemoteCatalogue(connection, project.root, source, schema)
     else:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
 from generator.faults import Refusal
 from generator.sheet.rows import FORMULA_ERROR
 from generator.sheet.types import KEY_TYPES, MOST_DIGITS, parse_type

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from generator.commands.reports import section
-from generator.commands.status import load_lines
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
+from dbt_anchor.operating.reports import section
+from dbt_anchor.operating.status import load_lines
 from generator.faults import Refusal
 
 OUT_OF_REACH = (

@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from generator.cli.options import Command, chosen, connection_options, project_options
-from generator.commands import mending
-from generator.commands.generate import generate, read_warehouse
-from generator.commands.plan import make_plan
-from generator.commands.status import read_status
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.cli.options import Command, chosen, connection_options, project_options
+from dbt_anchor.connection import Connection
+from dbt_anchor.operating import mending
+from dbt_anchor.operating.plan import make_plan
+from dbt_anchor.operating.status import read_status
 from generator.faults import Refusal
+from generator.generate import generate, read_warehouse
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", is_flag=True, help="Don't ask first.")

@@ -8,7 +8,7 @@ from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
 
 
 class Misfit(Exception):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from generator.commands.reports import detailed, paragraphs, section
-from generator.commands.warehouse_query import Connection, plain_error
+from dbt_anchor.connection import Connection, plain_error
+from dbt_anchor.operating.reports import detailed, paragraphs, section
 
 MODELS = ("config.materialized:anchor_table", "config.materialized:anchor_view")
 # The actions that are worth a line. The others are the routine of every build.

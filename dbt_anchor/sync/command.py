@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from generator.commands.generate import read_lock, render
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
+from dbt_anchor.sync.copies import Copies, one_at_a_time
+from dbt_anchor.sync.fit import Misfit, check_fit, dbt_on
 from generator.faults import Faults, Refusal
 from generator.files.project_files import Files
 from generator.files.writer import compare
+from generator.generate import read_lock, render
 from generator.model.kpis import KpiIds
 from generator.model.warehouse import Warehouse
 from generator.sheet.lock import edited_places, edits
 from generator.sheet.rows import Records, read_records
 from generator.sheet.schema import TABS, KpiRow, MappingRow, MartRow, Place, Row
-from generator.sync.copies import Copies, one_at_a_time
-from generator.sync.fit import Misfit, check_fit, dbt_on
 
 ANALYSTS_TABS = ("marts", "mappings", "kpis", "tables", "fields")
 SQL_COLUMNS = {MartRow: ("source", "where", "as_of"), MappingRow: ("value", "choose", "filter"), KpiRow: ("sql_query",)}

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from generator.cli.options import chosen, connection_options, project_options
-from generator.commands.extract import extract, feeds_to_copy
-from generator.commands.generate import running_warehouse
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.cli.options import chosen, connection_options, project_options
+from dbt_anchor.connection import Connection
+from dbt_anchor.extraction.command import extract, feeds_to_copy
 from generator.faults import Refusal
+from generator.generate import running_warehouse
 
 
 @click.command("extract")

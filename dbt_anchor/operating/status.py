@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from generator.commands.reports import detailed, paragraphs, section
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.connection import Connection
+from dbt_anchor.operating.reports import detailed, paragraphs, section
 from generator.model.warehouse import Warehouse
 
 MOST_NAMES = 5

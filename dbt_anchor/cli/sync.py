@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from generator.cli.options import chosen, connection_options, project_options
-from generator.commands.sync import sync
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.cli.options import chosen, connection_options, project_options
+from dbt_anchor.connection import Connection
+from dbt_anchor.sync.command import sync
 from generator.faults import Refusal
 
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from generator.commands.add_names import as_sql, identifier, is_audit, looks_secret, matching, unused
-from generator.commands.catalogue import ForeignKey, Place, SourceColumn, SourceTable
+from dbt_anchor.drafting.catalogue import ForeignKey, Place, SourceColumn, SourceTable
+from dbt_anchor.drafting.names import as_sql, identifier, is_audit, looks_secret, matching, unused
 from generator.faults import Refusal
 from generator.model.core import OWN_COLUMNS, SYSTEM_COLUMNS
 from generator.model.entities import Feed

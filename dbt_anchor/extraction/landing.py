@@ -13,7 +13,7 @@ import pyarrow.csv
 from dbt.adapters.factory import FACTORY
 from dbt_common.events.event_manager_client import get_event_manager
 
-from generator.extraction.spool import Spool
+from dbt_anchor.extraction.spool import Spool
 
 SINCE = "_copied_since"
 

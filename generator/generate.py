@@ -2,8 +2,8 @@
 
 import datetime as dt
 
-from generator.airflow_support.due import is_due
-from generator.airflow_support.places import files_in_force
+from dbt_anchor.airflow_support.due import is_due
+from dbt_anchor.airflow_support.places import files_in_force
 from generator.faults import Faults, Refusal
 from generator.files.project_files import Files, project_files
 from generator.files.writer import Changes, apply, compare

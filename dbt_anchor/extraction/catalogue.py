@@ -9,11 +9,11 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql, postgresql
 from sqlalchemy.engine import ObjectKind
 
-from generator.commands.catalogue import ForeignKey, Place, SourceColumn, SourceTable, description
-from generator.extraction.columns import Column
-from generator.extraction.dialects import dialect_of, family_of
-from generator.extraction.remote import Remote, schemas_to_try
-from generator.extraction.rows import Rows
+from dbt_anchor.drafting.catalogue import ForeignKey, Place, SourceColumn, SourceTable, description
+from dbt_anchor.extraction.columns import Column
+from dbt_anchor.extraction.dialects import dialect_of, family_of
+from dbt_anchor.extraction.remote import Remote, schemas_to_try
+from dbt_anchor.extraction.rows import Rows
 from generator.faults import Refusal, choices
 
 HEIRS = """

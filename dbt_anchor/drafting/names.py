@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Container
 
-from generator.commands.catalogue import SourceColumn
+from dbt_anchor.drafting.catalogue import SourceColumn
 from generator.faults import Refusal, unknown
 from generator.model.names import digest
 from generator.sheet.sql import LITERALS

@@ -9,16 +9,16 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from generator.cli.add import add_command
-from generator.cli.extract import extract_command
-from generator.cli.options import FOLDER, chosen, connection_options, project_options
-from generator.cli.sync import sync_command
-from generator.cli.warehouse import WAREHOUSE_COMMANDS
-from generator.commands.generate import due_selection, generate, running_warehouse
-from generator.commands.init import init
-from generator.commands.kpi_history import kpi_history
-from generator.commands.warehouse_query import Connection
+from dbt_anchor.cli.add import add_command
+from dbt_anchor.cli.extract import extract_command
+from dbt_anchor.cli.options import FOLDER, chosen, connection_options, project_options
+from dbt_anchor.cli.sync import sync_command
+from dbt_anchor.cli.warehouse import WAREHOUSE_COMMANDS
+from dbt_anchor.connection import Connection
+from dbt_anchor.operating.kpi_history import kpi_history
 from generator.faults import Refusal
+from generator.generate import due_selection, generate, running_warehouse
+from generator.init import init
 from generator.project import Project
 
 

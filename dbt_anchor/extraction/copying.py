@@ -8,11 +8,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from generator.extraction.dialects import dialect_of
-from generator.extraction.landing import SINCE, claimed
-from generator.extraction.remote import Remote, schemas_to_try
-from generator.extraction.rows import Rows
-from generator.extraction.spool import spooled
+from dbt_anchor.extraction.dialects import dialect_of
+from dbt_anchor.extraction.landing import SINCE, claimed
+from dbt_anchor.extraction.remote import Remote, schemas_to_try
+from dbt_anchor.extraction.rows import Rows
+from dbt_anchor.extraction.spool import spooled
 from generator.faults import Refusal
 from generator.model.entities import Feed
 

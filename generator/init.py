@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from generator.commands.generate import generate
 from generator.files.writer import write_all
+from generator.generate import generate
 from generator.model.names import slug
 from generator.project import Project
 from generator.sheet.template import empty_csvs, empty_workbook
 
-SKELETON = Path(__file__).resolve().parents[1] / "skeleton"
+SKELETON = Path(__file__).resolve().parent / "skeleton"
 # All that a dbt project which is there already gets. It keeps its own schema naming.
 FOR_AN_EXISTING_PROJECT = ("packages.yml",)
 

@@ -1,0 +1,1 @@
+"""Drafting rows of the sheet from what a database says of its tables."""

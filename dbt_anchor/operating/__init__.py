@@ -1,0 +1,1 @@
+"""Looking at a warehouse and mending it: plan, status, undo, erase and prune."""
