@@ -80,14 +80,3 @@ select * from {{ staging }}
         'copied_since': dbt_anchor.copied_since(feed),
     }) }}
 {% endmacro %}
-
-
-{# How far back the last copy of another database's table goes: 'the start', a bound, or 'unknown' if it has no rows. #}
-{% macro copied_since(feed) %}
-    {% if not feed.landing or feed.is_retired or not dbt_anchor.source_exists(dbt_anchor.relation_at(feed.landing)) %}
-        {{ return('the start') }}
-    {% endif %}
-    {% set rows = dbt_anchor.fetch_rows('select _copied_since from '
-        ~ dbt_anchor.relation_at(feed.landing) ~ ' limit 1') %}
-    {{ return((rows[0][0] or 'the start') if rows else 'unknown') }}
-{% endmacro %}

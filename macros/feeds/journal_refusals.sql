@@ -120,19 +120,6 @@
 {% endmacro %}
 
 
-{# A copy from another database must reach back as far as this load reads. #}
-{% macro copy_refusals(feed, state, bound, known) %}
-    {% set since = known.facts.copied_since or 'the start' %}
-    {% if since in ('the start', 'unknown') or (bound is not none and not dbt_anchor.is_above(since, bound, feed)) %}
-        {{ return([]) }}
-    {% endif %}
-    {% set option = ' --full-refresh' if known.request.is_full_refresh or feed.name in known.request.reset else '' %}
-    {{ return(['The copy of ' ~ feed.name ~ ' has only the rows from ' ~ since ~ ' on, and this load must read '
-        ~ ('them all' if bound is none else 'from ' ~ bound) ~ '. Run `dbt-anchor extract' ~ option ~ ' ' ~ feed.name
-        ~ '`, and build again.']) }}
-{% endmacro %}
-
-
 {% macro reset_advice(state, request) %}
     {% set again = ', reset_number: ' ~ (state.resets + 1) if state.is_reset_spent else '' %}
     {{ return("start the feed afresh with --vars '{reset: [" ~ state.feed ~ ']' ~ again
