@@ -1,38 +1,25 @@
 """The sheet's quality rules, as dbt data tests on each anchor's `_now` view."""
 
-import datetime as dt
 import re
-import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import PurePosixPath
 from typing import Any
 
 from generator.faults import Faults, unknown
 from generator.files.markup import Code, inert_argument, ref, string
 from generator.files.nodes import Node
-from generator.model.entities import Anchor, Attribute, Tie
+from generator.model.entities import Anchor, Attribute, Knot, Tie
 from generator.model.names import short
 from generator.sheet.schema import AttributeRow
 from generator.sheet.sql import Sql
+from generator.sheet.types import parse_value
 
 # A check with any other word may depend on the time or on another table, so every build reads it.
 PLAIN_WORDS = frozenset(
     "and or not is null true false in between like case when then else end distinct from".split()  # noqa: SIM905
 ) | {"abs", "coalesce", "length", "lower", "upper", "trim"}
 MOVING_TIMES = re.compile(r"'\s*(now|today|tomorrow|yesterday)\b", re.IGNORECASE)
-PARSERS: dict[str, Callable[[str], object]] = {
-    "integer": int,
-    "bigint": int,
-    "numeric": Decimal,
-    "float": float,
-    "boolean": lambda text: ("false", "true")[("false", "true").index(text.lower())],
-    "date": dt.date.fromisoformat,
-    "timestamp": dt.datetime.fromisoformat,
-    "timestamptz": dt.datetime.fromisoformat,
-    "uuid": uuid.UUID,
-}
 
 
 @dataclass(frozen=True)
@@ -78,6 +65,11 @@ def _rules_of(anchor: Anchor, faults: Faults) -> Iterator[Rule]:
         for row in attribute.rows
         for rule in _attribute_rules(attribute, row, faults)
     ]
+    rules += [
+        _knot_rule(attribute, attribute.knot)
+        for attribute in anchor.attributes
+        if attribute.knot and attribute.knot.values and not attribute.row.accepted_values
+    ]
     rules += [_tie_rule(tie, row.severity) for tie in anchor.ties for row in tie.rows if row.required]
     yield from {(rule.name, rule.says, rule.severity): rule for rule in rules}.values()
 
@@ -107,6 +99,13 @@ def _attribute_rules(attribute: Attribute, row: AttributeRow, faults: Faults) ->
         yield Rule(f"{anchor}_{name}_passes_check", "holds", says, row.severity, condition, reads)
 
 
+def _knot_rule(attribute: Attribute, knot: Knot) -> Rule:
+    anchor, row = attribute.anchor.name, attribute.row
+    says = f"The {row.name} of every {anchor} must be a value of the knot {knot.name}."
+    arguments = {"column": attribute.column, "type": knot.type, "values": list(map(inert_argument, knot.values))}
+    return Rule(f"{anchor}_{row.name}_is_accepted", "accepted", says, row.severity, arguments, [attribute])
+
+
 def _tie_rule(tie: Tie, severity: str) -> Rule:
     name, says = f"{tie.first.name}_{tie.role}_is_required", f"Every {tie.first.name} must have a tie to {tie.role}."
     if not tie.is_many_to_many:
@@ -116,12 +115,11 @@ def _tie_rule(tie: Tie, severity: str) -> Rule:
 
 
 def _accepted_values(row: AttributeRow, faults: Faults) -> Iterator[str]:
-    parse = PARSERS.get(row.type.partition("(")[0], str)
     for text in row.accepted_values:
         try:
-            yield str(parse(text))
-        except (ValueError, ArithmeticError):
-            faults.add(row.at.cell("accepted_values"), f'"{text}" is not a value of the type {row.type}. Correct it.')
+            yield parse_value(text, row.type)
+        except ValueError as error:
+            faults.add(row.at.cell("accepted_values"), str(error))
 
 
 def _members(anchor: Anchor) -> dict[str, Attribute | Tie]:

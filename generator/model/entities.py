@@ -1,4 +1,4 @@
-"""The checked warehouse: feeds, anchors, attributes and ties."""
+"""The checked warehouse: feeds, anchors, attributes, ties and knots."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 
 from generator.model.names import ref_target, short, slug
 from generator.model.spec import spec
-from generator.sheet.schema import AnchorRow, AttributeRow, SourceRow, TieRow
+from generator.sheet.schema import AnchorRow, AttributeRow, KnotRow, SourceRow, TieRow
 from generator.sheet.sql import Sql
 
 MemberRow = TypeVar("MemberRow", AttributeRow, TieRow)
@@ -169,6 +169,7 @@ class Member(Generic[MemberRow]):
 @dataclass(eq=False)
 class Attribute(Member[AttributeRow]):
     anchor: Anchor
+    knot: Knot | None = None  # if so, the row has the knot's own type in place of its name
 
     @property
     def is_historized(self) -> bool:
@@ -244,3 +245,19 @@ class Tie(Member[TieRow]):
     def origin(self) -> str:
         cells = ((tie.feed, tie.row.value or tie.feed.row.key) for tie in self.inputs)
         return "; ".join(f"{feed.origin}: {', '.join(part.written for part in parts)}" for feed, parts in cells)
+
+
+@dataclass(eq=False)
+class Knot:
+    rows: list[KnotRow]
+    type: str
+    values: dict[str, KnotRow]  # in their order. An open list has none.
+    attributes: list[Attribute] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.rows[0].name
+
+    @property
+    def view(self) -> str:
+        return short(f"{self.name}_values")

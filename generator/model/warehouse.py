@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from generator.faults import Faults
 from generator.model.core import Core
 from generator.model.dags import Dag, build_dags
-from generator.model.entities import Anchor, Feed
+from generator.model.entities import Anchor, Feed, Knot
+from generator.model.knots import build_knots, link_knots, with_stored_types
 from generator.model.kpi_ids import with_ids_from_names
 from generator.model.kpis import Kpi, KpiIds, build_kpis
 from generator.model.marts import Mart, build_marts
@@ -26,6 +27,7 @@ class Warehouse:
     kpis: list[Kpi]
     kpi_ids: KpiIds
     dags: dict[str, Dag]
+    knots: list[Knot]
 
     @property
     def has_kpi_tables(self) -> bool:
@@ -41,11 +43,14 @@ def build_warehouse(sheet: Sheet, project: Project, faults: Faults) -> Warehouse
     for name in ours:
         models.take(name, "a model that dbt-anchor adds", "Rename yours.")
 
-    core = Core(sheet, models, faults)
+    knots = build_knots(sheet.knots, models, faults)
+    core = Core(with_stored_types(sheet, knots, faults), models, faults)
     feeds, anchors = list(core.feeds.values()), list(core.anchors.values())
+    link_knots(sheet, anchors, knots, faults)
     marts = build_marts(sheet, core, project, faults)
     kpis, kpi_ids = build_kpis(sheet.kpis, lock, models, faults)
 
     functions = {anchor.perspective(kind) for anchor in anchors for kind in ("as_of", "as_known")}
     check_refs(sheet, models.owners.keys() - functions, project, faults)
-    return Warehouse(sheet, feeds, anchors, marts, kpis, kpi_ids, build_dags(feeds, marts, kpis, faults))
+    dags = build_dags(feeds, marts, kpis, faults)
+    return Warehouse(sheet, feeds, anchors, marts, kpis, kpi_ids, dags, list(knots.values()))

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from generator.sheet import values as v
-from generator.sheet.types import KEY_TYPES, SPELLINGS
+from generator.sheet.cells import as_text
+from generator.sheet.types import KEY_TYPES, SPELLINGS, parse_type_or_knot
 
 KINDS = ("current", "changes", "history")
 CARDINALITIES = ("many-to-one", "many-to-many", "one-to-one")
@@ -117,7 +118,9 @@ class AttributeRow(Row):
 
     anchor: v.Name = column("The entity that has it.")
     name: v.Name = column("The property, such as status.")
-    type: v.Type = column("Its type, such as text or numeric(18,2).", ..., TYPE_NAMES, "text")
+    type: Annotated[str, PlainValidator(lambda cell: parse_type_or_knot(as_text(cell)))] = column(
+        "Its type, such as text or numeric(18,2), or a knot's name.", ..., TYPE_NAMES, "text"
+    )
     historized: v.Flag = column("yes keeps every value with its interval. Default: no.", None, YES_NO)
     feed: v.Lower = column("Where it comes from. Default: the anchor's first feed.", "")
     value: v.Expression = column("SQL. Default: the column with the attribute's name.", None)
@@ -158,6 +161,15 @@ class TieRow(Row):
         "Whether a broken rule fails the build (error) or only warns (warn). Default: error.", "error", SEVERITIES
     )
     description: v.Text = column("What it means. Default: made from the two anchors'.", "")
+
+
+class KnotRow(Row):
+    """One row for each value of a knot: a small list of values that attributes share."""
+
+    name: v.Name = column("The list, such as level. An attribute has this name as its type.")
+    type: v.Type = column("The type of its values. One of its rows is enough to say it. Default: text.", "", TYPE_NAMES)
+    value: v.Text = column("One value, in the list's order. A knot of one row with no value is open: any goes.", "")
+    description: v.Text = column("What the value means, or what an open list holds.", "")
 
 
 class MartRow(Row):
@@ -264,6 +276,7 @@ TABS: dict[str, type[Row]] = {
     "anchors": AnchorRow,
     "attributes": AttributeRow,
     "ties": TieRow,
+    "knots": KnotRow,
     "marts": MartRow,
     "mappings": MappingRow,
     "tables": TableRow,
@@ -296,6 +309,7 @@ class Sheet:
     anchors: list[AnchorRow]
     attributes: list[AttributeRow]
     ties: list[TieRow]
+    knots: list[KnotRow]
     marts: list[MartRow]
     mappings: list[MappingRow]
     tables: list[TableRow]
