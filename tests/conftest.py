@@ -2,11 +2,10 @@ import os
 import time
 
 import pytest
-from dbt_common.behavior_flags import BehaviorFlagRendered
-from dbt_common.tests import enable_test_caching
 
 from tests.harness.engines import MACHINE_ZONE, BigQuery, DuckDB, Postgres
 from tests.harness.marks import BIGQUERY, slow
+from tests.harness.shortcuts import take_shortcuts
 from tests.harness.warehouse import Warehouse
 from tools import bigquery
 from tools.postgres import postgres
@@ -15,9 +14,7 @@ os.environ |= {"TZ": MACHINE_ZONE, "PGTZ": MACHINE_ZONE, "DO_NOT_TRACK": "1", "D
 for inherited in ("DBT_TARGET", "DBT_PROFILES_DIR", "DBT_PROJECT_DIR", "DBT_SCHEMA"):
     os.environ.pop(inherited, None)
 time.tzset()
-enable_test_caching()
-# For each of its flags, on each run, dbt finds the source file of every frame of the stack. Under xdist that is slow.
-BehaviorFlagRendered._default_source = staticmethod(lambda: "dbt")
+take_shortcuts()
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import copy
 import csv
-import gc
 import io
 import json
 import re
@@ -24,12 +23,12 @@ from generator.faults import Refusal
 from generator.generate import generate
 from generator.init import init
 from generator.project import Project
+from tests.harness import shortcuts
 from tests.harness.engines import plain
 
 ROOT = Path(__file__).resolve().parents[2]
 DBT = str(Path(sys.executable).with_name("dbt"))
-# dbt makes objects by the million, and with the default threshold a third of its time goes on looking for cycles.
-gc.set_threshold(100_000)
+QUICK_DBT = (sys.executable, "-P", shortcuts.__file__)
 
 
 def uid(key):
@@ -162,7 +161,7 @@ class Warehouse:
     def start(self, at=None, *flags, command=("build",), work=None):
         """dbt as a process of its own."""
         work = str(self.folder / (work or f"target/{uuid.uuid4().hex}"))
-        command = [DBT, *command, *self.arguments(at), "--target-path", work, "--log-path", work, *flags]
+        command = [*QUICK_DBT, *command, *self.arguments(at), "--target-path", work, "--log-path", work, *flags]
         return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
     def query(self, sql, **options):
