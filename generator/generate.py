@@ -1,9 +1,5 @@
 """From the sheet to the project's files."""
 
-import datetime as dt
-
-from dbt_anchor.airflow_support.due import is_due
-from dbt_anchor.airflow_support.places import files_in_force
 from generator.faults import Faults, Refusal
 from generator.files.project_files import Files, project_files
 from generator.files.writer import Changes, apply, compare
@@ -12,23 +8,15 @@ from generator.project import SHEET_LOCK, Project, stamp
 from generator.sheet.lock import lock_text, locked_records
 from generator.sheet.rows import Records, parse_sheet, read_records
 
-# An empty --select would mean every model.
-NOTHING = "tag:nothing_is_due"
-
 
 def read_warehouse(project: Project, sheet: str | None) -> Warehouse:
     faults = Faults()
-    warehouse = _warehouse(read_records(sheet or project.sheet, faults), project, faults)
-    faults.raise_if_any()
-    return warehouse
+    return checked_warehouse(read_records(sheet or project.sheet, faults), project, faults)
 
 
-def running_warehouse(project: Project, sheet: str | None) -> Warehouse:
-    """What scheduled commands go by. With sync that is the files in force, so that no bad edit stops them."""
-    if sheet or not project.sync_cron:
-        return read_warehouse(project, sheet)
-    in_force, faults = Project(files_in_force(project.root)), Faults()
-    warehouse = _warehouse(read_lock(in_force), in_force, faults)
+def checked_warehouse(records: Records, project: Project, faults: Faults | None = None) -> Warehouse:
+    faults = faults or Faults()
+    warehouse = _warehouse(records, project, faults)
     faults.raise_if_any()
     return warehouse
 
@@ -59,8 +47,3 @@ def generate(project: Project, sheet: str | None, check: bool = False) -> Change
     if not check:
         apply(changes, files, project)
     return changes
-
-
-def due_selection(warehouse: Warehouse, day: dt.date) -> str:
-    due = [mart.name for mart in warehouse.marts if is_due(mart.row.week_day, mart.row.month_day, day)]
-    return " ".join(due) or NOTHING

@@ -9,13 +9,13 @@ from typing import Any
 
 import yaml
 
-from dbt_anchor.airflow_support import places
 from generator.faults import Refusal
+from generator.sheet.lock import LOCK_NAME
 from generator.sheet.sql import find_refs
 from generator.sheet.values import cron, zone
 
 KPI_LOCK = PurePosixPath("kpi_ids.lock")
-SHEET_LOCK = PurePosixPath(places.SHEET_LOCK)
+SHEET_LOCK = PurePosixPath(LOCK_NAME)
 VENDORED = PurePosixPath("vendor/dbt_anchor")
 DAGS = PurePosixPath("dags")
 ASSETS = PurePosixPath("assets")

@@ -16,8 +16,9 @@ from dbt_anchor.cli.sync import sync_command
 from dbt_anchor.cli.warehouse import WAREHOUSE_COMMANDS
 from dbt_anchor.connection import Connection
 from dbt_anchor.operating.kpi_history import kpi_history
+from dbt_anchor.operating.schedule import due_selection, running_warehouse
 from generator.faults import Refusal
-from generator.generate import due_selection, generate, running_warehouse
+from generator.generate import generate
 from generator.init import init
 from generator.project import Project
 

@@ -7,8 +7,8 @@ import click
 from dbt_anchor.cli.options import chosen, connection_options, project_options
 from dbt_anchor.connection import Connection
 from dbt_anchor.extraction.command import extract, feeds_to_copy
+from dbt_anchor.operating.schedule import running_warehouse
 from generator.faults import Refusal
-from generator.generate import running_warehouse
 
 
 @click.command("extract")

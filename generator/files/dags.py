@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from dbt_anchor import airflow_support
 from generator.files.markup import literal, markdown
 from generator.model.dags import SYNC_DAG, Dag
 from generator.model.entities import Anchor
@@ -13,6 +12,8 @@ from generator.model.warehouse import Warehouse
 from generator.project import DAGS, Project
 
 SUPPORT = "dbt_anchor_airflow"
+# Copied as text, like the macros: the generator runs none of it.
+SUPPORT_SOURCE = Path(__file__).resolve().parents[2] / "dbt_anchor" / "airflow_support"
 LONGEST_OWNER = 200
 DAG_FILE = '''"""An Airflow DAG of {kind}."""
 
@@ -31,7 +32,7 @@ dag = {kind}_dag({spec})
 def dag_files(warehouse: Warehouse, project: Project) -> dict[PurePosixPath, str]:
     if not warehouse.dags and not project.sync_cron:
         return {}
-    support = sorted(Path(airflow_support.__file__).parent.glob("*.py"))
+    support = sorted(SUPPORT_SOURCE.glob("*.py"))
     files = {DAGS / SUPPORT / path.name: path.read_text(encoding="utf-8") for path in support}
     files[DAGS / SUPPORT / ".airflowignore"] = "*.py\n"
     for kind, spec in _specs(warehouse, project):

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from dbt_anchor.airflow_support.places import SHEET_LOCK
 from generator.faults import Refusal
 from generator.sheet.cells import Cell, as_text
 from generator.sheet.rows import Record, Records
 from generator.sheet.schema import TABS, Place, columns
+
+LOCK_NAME = "sheet.lock"
 
 
 def lock_text(records: Records) -> str:
@@ -23,9 +24,9 @@ def locked_records(text: str) -> Records:
             if line and not line.startswith("#"):
                 tab, cells = json.loads(line)
                 known = {name: cell for name, cell in cells.items() if name in columns(tab)}
-                records[tab].append(Record(Place(SHEET_LOCK, number, {}), known))
+                records[tab].append(Record(Place(LOCK_NAME, number, {}), known))
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise Refusal(f"{SHEET_LOCK} is damaged. Restore it from version control, or run the generator.") from None
+        raise Refusal(f"{LOCK_NAME} is damaged. Restore it from version control, or run the generator.") from None
     return records
 
 
