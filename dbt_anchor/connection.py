@@ -1,10 +1,8 @@
-"""Runs dbt in this process, through the user's own profile."""
+"""Runs dbt in this process, through the user's own profile. It prints nothing, and changes no directory."""
 
-import io
 import json
 import os
 import re
-from contextlib import chdir, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,9 +20,12 @@ MACRO_STACK = re.compile(r"(?m)^\s*> (in|called by) macro .*$")
 
 @dataclass
 class Connection:
+    """As with dbt itself, a relative path in the profile starts in the current directory."""
+
     project: Project
     profiles_dir: Path | None
     target: str | None
+    files: Path | None = None  # a copy of the project, to run in its place with the same profile
     _manifest: Any = field(default=None, init=False)
 
     def ask(self, macro: str, **arguments: Any) -> Any:
@@ -47,14 +48,25 @@ class Connection:
     def _invoke(self, command: list[str], events: list[Any]) -> Any:
         from dbt.cli.main import dbtRunner  # slow to import, and most commands have no need of it
 
-        command += ["--quiet", "--no-use-colors", "--log-level-file", "none", "--no-write-json", "--project-dir", "."]
-        command += ["--profiles-dir", str(self.profiles_dir.resolve())] if self.profiles_dir else []
+        command += ["--log-level", "none", "--log-level-file", "none", "--no-use-colors", "--no-write-json"]
+        command += ["--project-dir", str((self.files or self.project.root).resolve())]
+        command += ["--profiles-dir", str(self.profiles_folder)]
         command += ["--target", self.target] if self.target else []
-        with chdir(self.project.root), redirect_stdout(io.StringIO()) as output:
-            done = dbtRunner(self._manifest, [events.append]).invoke(command)
+        done = dbtRunner(self._manifest, [events.append]).invoke(command)
         if not done.success:
-            raise Refusal(plain_error(output.getvalue().strip() or str(done.exception)))
+            errors = "\n".join(event.info.msg for event in events if event.info.level == "error")
+            raise Refusal(plain_error(errors.strip() or str(done.exception)))
         return done.result
+
+    @property
+    def profiles_folder(self) -> Path:
+        """Where dbt would look if it were started in the project."""
+        root = self.project.root.resolve()
+        if self.profiles_dir:
+            return self.profiles_dir.resolve()
+        if named := os.environ.get("DBT_ENGINE_PROFILES_DIR") or os.environ.get("DBT_PROFILES_DIR"):
+            return root / named
+        return root if (root / "profiles.yml").exists() else Path.home() / ".dbt"
 
 
 def plain_error(text: str) -> str:

@@ -11,7 +11,7 @@ import click
 
 from dbt_anchor.cli.add import add_command
 from dbt_anchor.cli.extract import extract_command
-from dbt_anchor.cli.options import FOLDER, chosen, connection_options, project_options
+from dbt_anchor.cli.options import FOLDER, OWN_PROCESS, chosen, connection_options, project_options
 from dbt_anchor.cli.sync import sync_command
 from dbt_anchor.cli.warehouse import WAREHOUSE_COMMANDS
 from dbt_anchor.connection import Connection
@@ -89,7 +89,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        cli(prog_name="dbt-anchor")
+        cli(prog_name="dbt-anchor", obj=OWN_PROCESS)
     except (Refusal, OSError) as refusal:
         click.echo(refusal, err=True)
         sys.exit(1)

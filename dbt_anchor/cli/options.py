@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,9 @@ from generator.project import Project
 
 Command = Callable[..., None]
 FOLDER = click.Path(file_okay=False, path_type=Path)
+OWN_PROCESS = (
+    object()
+)  # click's `obj` when the command line is the whole program, and no caller has a directory to keep
 
 
 def project_options(command: Command) -> Command:
@@ -27,9 +31,18 @@ def project_options(command: Command) -> Command:
 
 def connection_options(command: Command) -> Command:
     command = click.option("--target", help="The dbt target to read.")(command)
-    return click.option("--profiles-dir", type=FOLDER, help="Where profiles.yml is, as for dbt.")(command)
+    folder = click.Path(file_okay=False, resolve_path=True, path_type=Path)
+    return click.option("--profiles-dir", type=folder, help="Where profiles.yml is, as for dbt.")(command)
 
 
 def chosen() -> tuple[Project, str | None]:
-    options = click.get_current_context().meta
-    return Project(options.get("project_dir", Path())), options.get("sheet")
+    context = click.get_current_context()
+    project, sheet = Project(context.meta.get("project_dir", Path())), context.meta.get("sheet")
+    if context.obj is not OWN_PROCESS or "profiles_dir" not in context.params:
+        return project, sheet
+    # This command runs dbt, and a profile's relative paths, such as a DuckDB file's, start in the project.
+    if sheet and "://" not in sheet:
+        sheet = os.path.abspath(sheet)
+    os.chdir(project.root)
+    context.meta.update(project_dir=Path(), sheet=sheet)
+    return Project(Path()), sheet
