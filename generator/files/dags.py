@@ -105,4 +105,5 @@ def _feed_models(dag: Dag, anchors: list[Anchor]) -> list[str]:
             models += [anchor.table, anchor.life, *(attribute.table for attribute in anchor.attributes)]
             models += [*(tie.table for tie in anchor.ties), anchor.perspective("now"), anchor.perspective("history")]
             models += [anchor.wide_table] if anchor.has_wide_table else []
-    return models
+            models += [attribute.knot.view for attribute in anchor.attributes if attribute.knot]
+    return list(dict.fromkeys(models))

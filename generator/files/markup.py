@@ -63,14 +63,19 @@ class ModelText:
     def __init__(self) -> None:
         self.preamble: list[str] = []
 
-    def sql(self, name: str, cell: Sql | None, rename: Callable[[str], str] = str) -> Code | None:
+    def sql(self, name: str, cell: Sql | None, rename: Callable[[str], str | Code] = str) -> Code | None:
+        """`rename` gives the column that a name in brackets stands for, or the Jinja that computes it."""
+
+        def column(written: str) -> Code:
+            renamed = rename(written)
+            return renamed if isinstance(renamed, Code) else Code(f"dbt_anchor.quoted({string(renamed)})")
+
         if cell is None:
             return None
         if cell.only_column:
-            return Code(f"dbt_anchor.quoted({string(rename(cell.only_column))})")
+            return column(cell.only_column)
         body = "".join(
-            f"{{{{ dbt_anchor.quoted({string(rename(piece.text))}) }}}}" if piece.kind == "column" else piece.text
-            for piece in cell.pieces
+            f"{{{{ {column(piece.text).text} }}}}" if piece.kind == "column" else piece.text for piece in cell.pieces
         )
         body = body.replace("{{{ dbt_anchor.", "{ {{ dbt_anchor.")
         self.preamble.append(f"{{% set {name}_sql %}}{body}{' ' * body.endswith('{')}{{% endset %}}")

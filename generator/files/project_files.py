@@ -7,6 +7,7 @@ from generator.files.annotations import annotate
 from generator.files.core import anchor_nodes, bookkeeping_nodes
 from generator.files.dags import dag_files
 from generator.files.freshness import freshness_file
+from generator.files.knots import knot_node
 from generator.files.kpis import kpi_nodes, lock_file
 from generator.files.marts import gate_node, mart_node
 from generator.files.nodes import Node, schema_file
@@ -40,6 +41,7 @@ def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Fil
     check_sources(warehouse.sheet, declared, project, faults)
     nodes += bookkeeping_nodes()
     nodes += [node for anchor in warehouse.anchors for node in anchor_nodes(anchor)]
+    nodes += map(knot_node, warehouse.knots)
     nodes += kpi_nodes(warehouse.kpis) if warehouse.has_kpi_tables else []
     nodes += _ordered_marts(warehouse, nodes, project, faults)
     nodes += add_rules(warehouse.anchors, nodes, faults)
@@ -82,7 +84,7 @@ def _ordered_marts(warehouse: Warehouse, others: list[Node], project: Project, f
     """What a mart must wait for follows from what every model reads, its own SQL included."""
     generated = [node for node in [*others, *map(mart_node, warehouse.marts)] if node.sql]
     refs = project.refs | {node.name: node.refs for node in generated}
-    perspectives = [node.name for node in others if node.kind == "perspective"]
+    perspectives = [node.name for node in others if node.kind in ("perspective", "knot")]
     gates = order_marts(warehouse.marts, refs, referring_cells(warehouse.sheet), perspectives, faults)
     return [*map(mart_node, warehouse.marts), *(gate_node(*gate) for gate in gates.items())]
 

@@ -1,6 +1,6 @@
 """Checks the tab knots, and the attributes whose type is a knot."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from generator.faults import Faults, unknown
 from generator.model.entities import Anchor, Attribute, Knot
@@ -10,6 +10,31 @@ from generator.sheet.types import KNOWN_TYPES, is_type, parse_value
 
 MOST_VALUES = 1000  # each is a literal in the knot's view, its rules and its marts
 FIELDS = ("description", "position")  # the other columns of its view, and the ends of its paths
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The end of a path such as `urgency.description`."""
+
+    knot: Knot
+    field: str
+
+    @property
+    def description(self) -> str:
+        return f"The {self.field} of the value in the knot {self.knot.name}."
+
+
+def lookup_of(anchor: Anchor, name: str, field: str, written: str) -> Lookup | None:
+    """None unless `name` is a knotted attribute, and no tie. Raises ValueError if its list is open."""
+    roles = {name for tie in anchor.ties for name in (tie.role, tie.second.name)}
+    roles |= {name for tie in anchor.incoming for name in (tie.row.role1, tie.row.role2, tie.first.name)}
+    attribute = next((item for item in anchor.attributes if name in (item.row.name, item.journal_column)), None)
+    if field not in FIELDS or not attribute or name in roles:
+        return None
+    if attribute.knot and not attribute.knot.values:
+        problem = f"the knot {attribute.knot.name} is open, so its values have no {field}"
+        raise ValueError(f"in [{written}], {problem}. List them in the tab knots.")
+    return Lookup(attribute.knot, field) if attribute.knot else None
 
 
 def can_name_a_knot(name: str) -> bool:

@@ -1198,6 +1198,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "held_values"
+    config:
+      "docs":
+        "show": false
   - name: "hide_from_lineage"
     config:
       "docs":
@@ -1434,6 +1438,18 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "knot"
+    config:
+      "docs":
+        "show": false
+  - name: "knot_literal"
+    config:
+      "docs":
+        "show": false
+  - name: "knot_lookup"
+    config:
+      "docs":
+        "show": false
   - name: "known_in_force"
     config:
       "docs":
@@ -1593,6 +1609,10 @@ macros:
       "docs":
         "show": false
   - name: "list_erased"
+    config:
+      "docs":
+        "show": false
+  - name: "listed_values"
     config:
       "docs":
         "show": false

@@ -1,5 +1,6 @@
 """Draws the anchor model: squares for anchors, circles for attributes, diamonds for ties, doubled for history.
 
+A knot is a rounded box beside each attribute that has it, which spares the lines to a shared one.
 Anchors stand in one column, with their attributes to the right and a lane for each tie to the left. Unlike a
 force layout, that never overlaps and is the same on every machine.
 """
@@ -19,6 +20,7 @@ STYLE = (
     ".name{font-weight:bold;font-size:13px}.note{fill:#666;font-size:11px}"
     "path{fill:none;stroke:#999}.anchor{fill:#e8604c}.outside{fill:#f3b8af}"
     "circle{fill:#fff;stroke:#e8604c;stroke-width:1.5}polygon{fill:#bbb;stroke:#555}.outer{fill:#fff}"
+    ".knot{fill:#fff;stroke:#e8604c;stroke-width:1.5}"
 )
 
 
@@ -28,6 +30,17 @@ class Picture:
     file: str
     anchors: list[Anchor]
     svg: str
+
+
+@dataclass(frozen=True)
+class Label:
+    text: str
+    is_historized: bool | None  # None for a label with no circle
+    knot: str = ""
+
+    @property
+    def width(self) -> int:
+        return LETTER * len(self.text) + (LETTER * len(self.knot) + 30 if self.knot else 0)
 
 
 def diagrams(anchors: list[Anchor]) -> list[Picture]:
@@ -77,7 +90,7 @@ def _draw(anchors: list[Anchor]) -> str:
             shapes.append(f'<path d="M{lanes_right - LANE * lanes[port[0]]} {y}H{left - 16}L{left} {middle}"/>')
             shapes.append(f'<text class="note" x="{left - 18}" y="{y - 4}" text-anchor="end">{_role(*port)}</text>')
         start = left + 60 + LETTER * len(anchor.name)
-        step = 40 + LETTER * max((len(label) for label, _ in labels), default=0)
+        step = 40 + max((label.width for label in labels), default=0)
         shapes += _attributes(labels, rows, (left + 26, middle), start, step)
         style = "anchor" if anchor in anchors else "outside"
         shapes.append(f'<rect class="{style}" x="{left}" y="{middle - 13}" width="26" height="26"/>')
@@ -90,10 +103,12 @@ def _draw(anchors: list[Anchor]) -> str:
     return "\n".join([opening, f"<style>{STYLE}</style>", f'<rect {size} fill="#fff"/>', *shapes, "</svg>\n"])
 
 
-def _labels(anchor: Anchor) -> list[tuple[str, bool | None]]:
-    labels: list[tuple[str, bool | None]] = [(item.row.name, item.is_historized) for item in anchor.attributes]
+def _labels(anchor: Anchor) -> list[Label]:
+    labels = [
+        Label(item.row.name, item.is_historized, item.knot.name if item.knot else "") for item in anchor.attributes
+    ]
     if len(labels) > MOST_ATTRIBUTES:
-        return [*labels[: MOST_ATTRIBUTES - 1], (f"and {len(labels) - MOST_ATTRIBUTES + 1} more", None)]
+        return [*labels[: MOST_ATTRIBUTES - 1], Label(f"and {len(labels) - MOST_ATTRIBUTES + 1} more", None)]
     return labels
 
 
@@ -116,18 +131,24 @@ def _lanes(ties: list[Tie], order: list[Anchor]) -> dict[Tie, int]:
     return lanes
 
 
-def _attributes(
-    labels: list[tuple[str, bool | None]], rows: int, anchor: tuple[int, int], start: int, step: int
-) -> Iterator[str]:
+def _attributes(labels: list[Label], rows: int, anchor: tuple[int, int], start: int, step: int) -> Iterator[str]:
     """A second column sits half a line lower, so that its lines pass between the first's labels."""
-    for index, (label, is_historized) in enumerate(labels):
+    for index, label in enumerate(labels):
         column, row = divmod(index, rows)
         x, y = start + 24 + step * column, anchor[1] + LINE * row - LINE * (rows - 1) // 2 + column * LINE // 2
         curve = f"C{start} {anchor[1]} {start - 12} {y} {start + 12} {y}"
         yield f'<path d="M{anchor[0]} {anchor[1]}H{start - 24}{curve}H{x}"/>'
-        if is_historized is not None:
-            yield f'<circle cx="{x}" cy="{y}" r="8"/>' + f'<circle cx="{x}" cy="{y}" r="4.5"/>' * is_historized
-        yield f'<text x="{x + 13}" y="{y + 4}">{label}</text>'
+        if label.is_historized is not None:
+            yield f'<circle cx="{x}" cy="{y}" r="8"/>' + f'<circle cx="{x}" cy="{y}" r="4.5"/>' * label.is_historized
+        if label.knot:
+            yield from _knot(label.knot, x + 29 + LETTER * len(label.text), y)
+        yield f'<text x="{x + 13}" y="{y + 4}">{label.text}</text>'
+
+
+def _knot(name: str, left: int, y: int) -> Iterator[str]:
+    yield f'<path d="M{left - 14} {y}H{left}"/>'
+    yield f'<rect class="knot" x="{left}" y="{y - 9}" width="{LETTER * len(name) + 14}" height="18" rx="6"/>'
+    yield f'<text x="{left + 7}" y="{y + 4}">{name}</text>'
 
 
 def _tie(tie: Tie, x: int, first: int, second: int) -> Iterator[str]:
