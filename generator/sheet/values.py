@@ -123,11 +123,11 @@ def day(cell: Cell) -> dt.date:
 
 
 def items(cell: Cell) -> tuple[str, ...]:
-    """A list, as `a, b` or `['a', 'b']`."""
+    """A list, as `a, b` or `['a', 'b']`. An item in quotes is taken as it is, though it be empty."""
     text = as_text(cell)
     inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-    found = re.findall(r"""\s*(?:'([^']*)'|"([^"]*)"|([^,;\n]+))\s*(?:[,;\n]|$)""", inside)
-    return tuple(dict.fromkeys(item for groups in found if (item := "".join(groups).strip())))
+    found = re.findall(r"""\s*(?:('[^']*'|"[^"]*")|([^,;\n]+))\s*(?:[,;\n]|$)""", inside)
+    return tuple(dict.fromkeys(quoted[1:-1] or bare.strip() for quoted, bare in found if quoted or bare.strip()))
 
 
 def days(most: int, named: Callable[[str], int | None]) -> Callable[[Cell], tuple[int, ...]]:
