@@ -148,12 +148,16 @@ def test_a_google_sheet(example, tmp_path, monkeypatch):
         with pytest.raises(Refusal, match="Set DBT_ANCHOR_GOOGLE_KEY"):
             is_same(example, SHEET)
         monkeypatch.setenv("DBT_ANCHOR_GOOGLE_KEY", str(google.key_file))
+        monkeypatch.setattr("generator.sheet.google.BACKOFF_SECONDS", 0)
+        google.busy_for = 3
         assert is_same(example, SHEET)
+        # Two reads of the cells could be of two moments.
+        assert sum("ranges" in request for request in google.requests) == 1
         with pytest.raises(Refusal, match="In the tab anchors, at A5:\n\u200b=new\t"):
             with_rows(SHEET, {"anchors": [{"name": "=new"}]})
-        for status in (403, 404, 429):
+        for status, advice in ((403, "is shared"), (404, "Check the address"), (429, "quota is used up")):
             google.error = {"code": status, "message": "The Sheets API is disabled in this project."}
-            with pytest.raises(Refusal, match=f"{status}.*The Sheets API is disabled"):
+            with pytest.raises(Refusal, match=f"{status}.*The Sheets API is disabled.*{advice}"):
                 is_same(example, SHEET)
 
 

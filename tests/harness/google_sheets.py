@@ -14,14 +14,20 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 SHEET = "https://docs.google.com/spreadsheets/d/abc-123/edit#gid=0"
 
 
-def shown(value):
-    return f"{value.month}/{value.day}/{value.year}" if isinstance(value, dt.datetime) else str(stored(value))
-
-
-def stored(value):
+def cell_data(value):
+    if value in (None, ""):
+        return {}
     if isinstance(value, dt.datetime):
-        return (value - dt.datetime(1899, 12, 30)).days
-    return int(value) if isinstance(value, float) else "" if value is None else value
+        days = (value - dt.datetime(1899, 12, 30)).days
+        return {"formattedValue": f"{value.month}/{value.day}/{value.year}", "effectiveValue": {"numberValue": days}}
+    stored = int(value) if isinstance(value, float) else value
+    kind = {bool: "boolValue", int: "numberValue", str: "stringValue"}[type(stored)]
+    return {"formattedValue": str(stored), "effectiveValue": {kind: stored}}
+
+
+def sheet_data(title, rows):
+    cells = [{"values": list(map(cell_data, row))} if row else {} for row in rows]
+    return {"properties": {"title": title}, "data": [{"rowData": cells}]}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -31,12 +37,15 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         query, tabs = parse_qs(urlsplit(self.path).query), self.server.tabs
-        if self.server.error:
+        self.server.requests.append(query)
+        if self.server.busy_for:
+            self.server.busy_for -= 1
+            self.answer({"error": {"code": 429, "message": "Quota exceeded."}}, 429)
+        elif self.server.error:
             self.answer({"error": self.server.error}, self.server.error["code"])
         elif "ranges" in query:
-            cell = stored if "valueRenderOption" in query else shown
-            grids = [[list(map(cell, row)) for row in tabs[tab.strip("'")]] for tab in query["ranges"]]
-            self.answer({"valueRanges": [{"values": grid} for grid in grids]})
+            titles = [title.strip("'") for title in query["ranges"]]
+            self.answer({"sheets": [sheet_data(title, tabs[title]) for title in titles]})
         else:
             sheets = [{"properties": {"title": tab, "sheetId": 0, "index": 0}} for tab in [*tabs, "Notes"]]
             self.answer({"properties": {"title": "Warehouse"}, "sheets": sheets})
@@ -52,9 +61,9 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def google_sheets(tabs, folder):
-    """The server's `tabs` and `error` may be changed while it runs."""
+    """The server's `tabs`, `error` and `busy_for`, a number of requests, may be changed while it runs."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.tabs, server.error = tabs, None
+        server.tabs, server.error, server.busy_for, server.requests = tabs, None, 0, []
         server.address, server.key_file = f"http://127.0.0.1:{server.server_port}", folder / "key.json"
         key = rsa.generate_private_key(65537, 2048).private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
