@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
+from generator.faults import Address
 from generator.sheet import values as v
 from generator.sheet.cells import as_text
 from generator.sheet.types import KEY_TYPES, SPELLINGS, parse_type_or_knot
@@ -31,11 +32,11 @@ class Place:
     number: int
     letters: dict[str, str] = field(compare=False)
 
-    def cell(self, name: str) -> str:
+    def cell(self, name: str) -> Address:
         """Such as `attributes!C14`, or the row and the column's name if the tab lacks it."""
         if name in self.letters:
-            return f"{self.tab}!{self.letters[name]}{self.number}"
-        return f"{self.tab}!{self.number}:{self.number} ({name})"
+            return Address(f"{self.tab}!{self.letters[name]}{self.number}", self.tab, self.number, name)
+        return Address(f"{self.tab}!{self.number}:{self.number} ({name})", self.tab, self.number, name)
 
 
 class Row(BaseModel):
