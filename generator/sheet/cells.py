@@ -30,6 +30,24 @@ class Grid:
     rows: list[list[Cell]]
     path: Path | None = None
     delimiter: str | None = None  # set for a CSV file
+    text: str = ""  # all of a CSV file, as it is written
+
+
+@dataclass(frozen=True)
+class Book:
+    """A sheet as it was read: every tab by its title. Those that are the team's own notes are None."""
+
+    location: str
+    grids: dict[str, Grid | None]
+    is_folder: bool
+
+    @property
+    def tabs(self) -> dict[str, Grid]:
+        """Of two with one name, which is a fault, the first."""
+        return {tab_of(title): grid for title, grid in reversed(self.grids.items()) if grid}
+
+    def grid(self, tab: str) -> Grid | None:
+        return self.tabs.get(tab)
 
 
 def as_text(cell: Cell) -> str:

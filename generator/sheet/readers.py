@@ -7,7 +7,7 @@ from pathlib import Path
 
 from generator.faults import Refusal
 from generator.sheet import cells
-from generator.sheet.cells import Cell, Grid, heading, refuse_past, tab_of
+from generator.sheet.cells import Book, Cell, Grid, heading, refuse_past, tab_of
 from generator.sheet.google import read_google
 from generator.sheet.schema import TABS, columns
 
@@ -15,8 +15,11 @@ DELIMITERS = ",;\t|"
 GOOGLE_ADDRESS = re.compile(r"https://docs\.google\.com/spreadsheets/(?:u/\d+/)?d/([\w-]+).*")
 
 
-def read_grids(location: str) -> dict[str, Grid | None]:
-    """Every tab by its title. Those that are the team's own notes are not read."""
+def read(location: str) -> Book:
+    return Book(location, _read_grids(location), is_folder="://" not in location and Path(location).is_dir())
+
+
+def _read_grids(location: str) -> dict[str, Grid | None]:
     if found := GOOGLE_ADDRESS.fullmatch(location):
         return read_google(found[1])
     path = Path(location)
@@ -45,11 +48,16 @@ def _read_folder(folder: Path) -> dict[str, Grid | None]:
 def _read_csv(path: Path) -> Grid:
     refuse_past(cells.MOST_BYTES, path.stat().st_size, path, "bytes")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_bytes().decode("utf-8")
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
         raise Refusal(f'{path}: is not UTF-8. Save it again as "CSV UTF-8".')
+    return csv_grid(path, text)
+
+
+def csv_grid(path: Path, content: str) -> Grid:
+    text = io.StringIO(content.removeprefix("\ufeff"), newline=None).read()
     known = columns(tab_of(path.name))
     top = text.split("\n", 50)[:50]
 
@@ -68,4 +76,4 @@ def _read_csv(path: Path) -> Grid:
             f"{path}: row {len(rows) + 1} is not valid CSV ({error}). Put a cell that has a quote or a "
             'separator wholly in quotes, and double each " inside it.'
         ) from None
-    return Grid(path.name, rows, path, delimiter)
+    return Grid(path.name, rows, path, delimiter, content)

@@ -8,10 +8,11 @@ from typing import Any
 from pydantic import ValidationError
 from rapidfuzz.distance import OSA
 
-from generator.faults import Faults
+from generator.faults import Address, Faults
 from generator.sheet.cells import (
     MOST_CHARACTERS,
     UNCALCULATED,
+    Book,
     Cell,
     FormulaError,
     Grid,
@@ -20,7 +21,7 @@ from generator.sheet.cells import (
     letter,
     tab_of,
 )
-from generator.sheet.readers import read_grids
+from generator.sheet.readers import read
 from generator.sheet.schema import TABS, Column, Place, Row, Sheet, columns
 
 FORMULA_ERROR = re.compile(
@@ -45,7 +46,11 @@ def read_sheet(location: str, faults: Faults) -> Sheet:
 
 
 def read_records(location: str, faults: Faults) -> Records:
-    grids = find_tabs(location, faults)
+    return records_of(read(location), faults)
+
+
+def records_of(book: Book, faults: Faults) -> Records:
+    grids = _find_tabs(book, faults)
     return {tab: list(_records(tab, grids[tab], faults)) if tab in grids else [] for tab in TABS}
 
 
@@ -57,9 +62,9 @@ def parse_sheet(records: Records, faults: Faults) -> Sheet:
     return Sheet(**tabs)
 
 
-def find_tabs(location: str, faults: Faults) -> dict[str, Grid]:
+def _find_tabs(book: Book, faults: Faults) -> dict[str, Grid]:
     grids: dict[str, Grid] = {}
-    for title, grid in read_grids(location).items():
+    for title, grid in book.grids.items():
         tab = tab_of(title)
         if grid and tab in grids:
             faults.add(title, f"this and {grids[tab].title} are both the tab {tab}. Remove one.")
@@ -71,7 +76,7 @@ def find_tabs(location: str, faults: Faults) -> dict[str, Grid]:
             faults.notes.append(f'the tab "{title}"')
     if not grids:
         # Going on would remove every generated file.
-        faults.add(location, f"has none of the tabs {', '.join(TABS)}. Is this the right sheet?")
+        faults.add(book.location, f"has none of the tabs {', '.join(TABS)}. Is this the right sheet?")
     return grids
 
 
@@ -92,7 +97,7 @@ def _records(tab: str, grid: Grid, faults: Faults) -> Iterator[Record]:
     if top is None:
         # Even if it is blank: a failed export would otherwise remove all that the tab described.
         advice = f"Put a header on top, or remove the tab if you don't use it. It takes: {', '.join(known)}."
-        faults.add(f"{tab}!A1", f"no row names the columns. {advice}")
+        faults.add(Address(f"{tab}!A1", tab, 1), f"no row names the columns. {advice}")
         return
     header = [heading(cell) for cell in grid.rows[top]]
     positions = _positions(tab, header, top + 1, known, faults)
@@ -100,18 +105,35 @@ def _records(tab: str, grid: Grid, faults: Faults) -> Iterator[Record]:
     letters = {name: letter(index) for name, index in positions.items()}
     missing = [name for name, column in known.items() if column.is_required and name not in positions]
     if missing and not any(_typo_of(name, missing) for name in header if name not in known):
-        faults.add(f"{tab}!{top + 1}:{top + 1}", f"the header lacks {', '.join(missing)}. Add to it.")
+        place = Address(f"{tab}!{top + 1}:{top + 1}", tab, top + 1)
+        faults.add(place, f"the header lacks {', '.join(missing)}. Add to it.")
 
+    for number, filled in _filled_rows(grid, top, positions):
+        if grid.delimiter and any(as_text(cell) for cell in grid.rows[number - 1][len(header) :]):
+            faults.add(
+                Address(f"{tab}!{letter(len(header))}{number}", tab, number),
+                f'this row has more cells than the header. Put a cell that holds "{grid.delimiter}" in quotes.',
+            )
+        elif filled:
+            yield Record(Place(tab, number, letters), filled)
+
+
+def text_rows(tab: str, grid: Grid | None) -> dict[int, dict[str, str]]:
+    """The filled cells of each row, by its number, whatever faults they have."""
+    top = find_header(tab, grid) if grid else None
+    if not grid or top is None:
+        return {}
+    positions = _positions(tab, [heading(cell) for cell in grid.rows[top]], top + 1, columns(tab), Faults())
+    rows = _filled_rows(grid, top, positions)
+    return {number: {name: as_text(cell) for name, cell in filled.items()} for number, filled in rows if filled}
+
+
+def _filled_rows(grid: Grid, top: int, positions: dict[str, int]) -> Iterator[tuple[int, dict[str, Cell]]]:
     for number, row in enumerate(grid.rows[top + 1 :], top + 2):
         filled = {name: row[index] for name, index in positions.items() if index < len(row) and as_text(row[index])}
         is_header_again = len(filled) == len(positions) and all(heading(filled[name]) == name for name in filled)
-        if grid.delimiter and any(as_text(cell) for cell in row[len(header) :]):
-            faults.add(
-                f"{tab}!{letter(len(header))}{number}",
-                f'this row has more cells than the header. Put a cell that holds "{grid.delimiter}" in quotes.',
-            )
-        elif filled and not is_header_again:
-            yield Record(Place(tab, number, letters), filled)
+        if not is_header_again:
+            yield number, filled
 
 
 def _unheaded(header: list[str], rows: list[list[Cell]]) -> list[str]:
@@ -122,7 +144,7 @@ def _unheaded(header: list[str], rows: list[list[Cell]]) -> list[str]:
 def _positions(tab: str, header: list[str], number: int, known: dict[str, Column], faults: Faults) -> dict[str, int]:
     positions: dict[str, int] = {}
     for index, name in enumerate(header):
-        place = f"{tab}!{letter(index)}{number}"
+        place = Address(f"{tab}!{letter(index)}{number}", tab, number)
         if name in positions:
             faults.add(place, f'the column "{name}" is there twice. Remove one.')
         elif name in known:

@@ -2,13 +2,15 @@
 
 import csv
 import io
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from generator.faults import Faults, Refusal
+from generator.faults import Refusal
 from generator.sheet.cells import Grid, as_text, heading, letter
-from generator.sheet.rows import find_header, find_tabs
+from generator.sheet.csv_text import inert
+from generator.sheet.editing import Edit, changed_files, edit
+from generator.sheet.readers import read
+from generator.sheet.rows import find_header
 from generator.sheet.schema import columns
 
 Drafts = dict[str, list[dict[str, str]]]
@@ -48,11 +50,11 @@ def with_rows(location: str, drafts: Drafts) -> dict[Path, bytes]:
     """The new content of each file that the drafted rows change."""
     from generator.sheet.xlsx_edits import CannotKeep, with_cells  # slow to import
 
-    path = Path(location)
-    grids = find_tabs(location, Faults())
-    additions = [_addition(tab, grids.get(tab), rows) for tab, rows in drafts.items() if rows]
-    if path.is_dir():
-        return dict(_extended_csv(path, addition) for addition in additions)
+    path, book = Path(location), read(location)
+    if book.is_folder:
+        filled = [(tab, {name: row[name] for name in row if row[name]}) for tab in drafts for row in drafts[tab]]
+        return changed_files(book, edit(book, [Edit(tab, None, None, cells) for tab, cells in filled]))
+    additions = [_addition(tab, book.grid(tab), rows) for tab, rows in drafts.items() if rows]
     if not path.is_file() or path.suffix.lower() != ".xlsx":
         raise _to_paste(location, "rows are written only to CSV files and .xlsx workbooks", additions)
     try:
@@ -83,30 +85,5 @@ def _to_paste(location: str, reason: str, additions: list[Addition]) -> RowsToPa
             text.write(f"\n{tab}, at {letter(len(addition.header))}{addition.top + 1}:\n")
             writer.writerow(addition.new_columns)
         text.write(f"\nIn the tab {addition.title}, at A{addition.first_row + 1}:\n")
-        writer.writerows(map(_inert, row) for row in addition.rows)
+        writer.writerows(map(inert, row) for row in addition.rows)
     return RowsToPaste(text.getvalue().removesuffix("\n"))
-
-
-def _extended_csv(folder: Path, addition: Addition) -> tuple[Path, bytes]:
-    grid, top, header, added = addition.grid, addition.top, addition.header, addition.new_columns
-    path = grid.path if grid and grid.path else folder / f"{addition.tab}.csv"
-    delimiter = (grid and grid.delimiter) or ","
-    text = path.read_bytes().decode("utf-8") if header else ""
-    ending = "\r\n" if "\r\n" in text else "\n"
-    lines = io.StringIO(text, newline="").readlines() or [""]
-    if added:
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        named = [next(reader) for _ in range(top + 1)][-1]
-        gap = [""] * (len(header) - len(named) + bool(header))
-        line = lines[reader.line_num - 1]
-        lines[reader.line_num - 1] = line.rstrip("\r\n") + delimiter.join([*gap, *added]) + ending
-    output = io.StringIO(newline="")
-    output.write("".join(lines) + ("" if lines[-1].endswith(("\n", "\r")) else ending))
-    writer = csv.writer(output, delimiter=delimiter, lineterminator=ending)
-    writer.writerows(map(_inert, row) for row in addition.rows)
-    return path, output.getvalue().encode("utf-8")
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet would run a CSV cell that starts like a formula. Reading drops this space of no width."""
-    return "\u200b" + text if re.match(r"[-=+@]", as_text(text)) else text
