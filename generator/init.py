@@ -10,7 +10,7 @@ from generator.sheet.template import empty_csvs, empty_workbook
 
 SKELETON = Path(__file__).resolve().parent / "skeleton"
 # All that a dbt project which is there already gets. It keeps its own schema naming.
-FOR_AN_EXISTING_PROJECT = ("packages.yml",)
+FOR_AN_EXISTING_PROJECT = ("packages.yml", ".gitattributes")
 
 
 def init(folder: Path, workbook: bool) -> list[str]:
@@ -24,8 +24,9 @@ def init(folder: Path, workbook: bool) -> list[str]:
         target = path.relative_to(SKELETON).as_posix().replace("dot_", ".")
         contents[target] = path.read_text(encoding="utf-8").replace("PROJECT_NAME", name).encode()
     if (folder / "dbt_project.yml").exists():
-        has_dependencies = (folder / "dependencies.yml").exists()
-        contents = {} if has_dependencies else {target: contents[target] for target in FOR_AN_EXISTING_PROJECT}
+        contents = {target: contents[target] for target in FOR_AN_EXISTING_PROJECT}
+        if (folder / "dependencies.yml").exists():
+            del contents["packages.yml"]
     if not any((folder / sheet).exists() for sheet in ("sheet", "sheet.xlsx", "sheet.ods")):
         csvs = {f"sheet/{file}": text.encode() for file, text in empty_csvs().items()}
         contents |= {"sheet.xlsx": empty_workbook()} if workbook else csvs

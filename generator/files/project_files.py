@@ -12,6 +12,7 @@ from generator.files.kpis import kpi_nodes, lock_file
 from generator.files.marts import gate_node, mart_node
 from generator.files.nodes import Node, schema_file
 from generator.files.own_tests import add_own_tests
+from generator.files.reviews import attribute_files
 from generator.files.rules import add_rules
 from generator.files.site.columns import explain_columns
 from generator.files.site.diagram import diagrams
@@ -77,6 +78,7 @@ def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Fil
         files[OWN_MACRO_DOCS] = macro_files()[MACRO_DOCS]
     else:
         files |= {project.clone_macro: CLONE, project.clone_docs: CLONE_DOCS}
+    files |= attribute_files(files, project)
     return {path: _header(path) + text for path, text in files.items()}
 
 
