@@ -11,6 +11,8 @@
     {% set hour_later = 'timestamp_add(' ~ first_pass ~ ', interval 1 hour)' %}
     {{ return(dbt_anchor.standard_engine({
         'has_transactions': false,
+        'has_transactional_ddl': false,
+        'has_temporary_tables': false,
         'bills_by_bytes': true,
         'most_attempts': 5,
         'normal_json': 'JSON',
@@ -47,6 +49,8 @@
         'function_parameter': '{0} timestamp',
         'function_argument': '{0}',
         'drop_function': 'drop table function if exists {0}',
+        'replace_rows': 'merge into {0} as _stored using (\n{2}\n) as _new on false\n'
+            ~ 'when not matched by source then delete\nwhen not matched then insert ({1}) values ({3})',
         'copy_table': 'create table {0} clone {1}',
     })) }}
 {% endmacro %}

@@ -27,6 +27,7 @@
         'fail': 'cast(cast({0} as integer) || {0} as {1})',
         'day_series': 'cross join lateral generate_series(0, {1} - {0}) as days (step)',
         'analyze': 'analyze (skip_locked) {0}',
+        'compact': 'vacuum full {0}',
         'unhashed_joins': 'set local enable_nestloop to {0}; set local enable_mergejoin to {0}',
         'is_unedited': "({1}) = (select obj_description(oid, 'pg_trigger') from pg_trigger where tgname = 'note_edit'"
             ~ " and tgenabled = 'A' and tgrelid = to_regclass(regexp_replace({0}, '(.*)[.](.*)', '\"\\1\".\"\\2\"')))",
