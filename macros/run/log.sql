@@ -35,10 +35,10 @@
     {{ return({
         'name': node.alias,
         'source': load.get('feed'),
-        'rows': 0 if exception else load.rows,
+        'rows': 0 if exception else load.get('rows'),
         'is_success': not exception,
         'exception': exception,
-        'rows_skipped': 0 if exception else load.rows_skipped,
+        'rows_skipped': 0 if exception else load.get('rows_skipped', 0),
         'invocation_id': invocation_id,
         'started_at': started_at.strftime('%Y-%m-%d %H:%M:%S.%f+00:00'),
         'finished_at': finished_at.strftime('%Y-%m-%d %H:%M:%S.%f+00:00'),
@@ -46,7 +46,8 @@
 {% endmacro %}
 
 
-{# Idle tables, failures, and every table on an engine that can't log in the load's own transaction. #}
+{# Idle tables, failures, hand-written models, and every table on an engine that can't log in the load's own
+   transaction. #}
 {% macro unlogged_rows(results) %}
     {% set loads, rows = dbt_anchor.run_memory().loads, [] %}
     {% for result in results if result.node.resource_type == 'model' and result.status in ('success', 'error') %}
@@ -64,7 +65,9 @@
 
 {# A staging view that fails is its feed's failure, and so its journal's. #}
 {% macro logged_tables(result, load) %}
-    {% if result.node.config.materialized == 'anchor_table' %}
+    {% if result.node.config.materialized == 'ephemeral' %}
+        {{ return([]) }}
+    {% elif result.node.config.materialized != 'anchor_view' %}
         {{ return([result.node]) }}
     {% endif %}
     {% set journals = [] %}
@@ -85,6 +88,8 @@
         {{ return(load.refusal[:4000]) }}
     {% elif misfit %}
         {{ return(misfit[1] ~ ' has a value that ' ~ misfit[2]) }}
+    {% elif result.node.config.materialized not in ('anchor_table', 'anchor_view') %}
+        {{ return("The model failed. The message may quote a source's value, so only dbt's output has it.") }}
     {% elif result.node.config.materialized == 'anchor_view' or not load.is_open %}
         {{ return('The SQL is faulty. ' ~ result.message[:4000]) }}
     {% endif %}

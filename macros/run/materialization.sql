@@ -1,10 +1,12 @@
 {# A model's macro gives `declare` its spec while dbt compiles it. One of the two materializations then applies
    that spec. Neither ever drops what it finds, whatever dbt's flags are. #}
 
-{# A spec has a `kind`, which names its macros `observe_<kind>`, `decide_<kind>` and `load_<kind>`: see apply.sql. #}
+{# A spec has a `kind`, which names its macros `observe_<kind>`, `decide_<kind>` and `load_<kind>`: see apply.sql.
+   One that writes another `relation` than its model's own gives the model's as its `own_relation`. #}
 {% macro declare(spec, query=none) %}
     {% set relation = this.incorporate(type='view' if model.config.materialized == 'anchor_view' else 'table') %}
-    {% set load = dbt_anchor.new_load(dict(spec, relation=dbt_anchor.unsampled(relation), node=model, query=query)) %}
+    {% set relation = spec.relation or dbt_anchor.unsampled(relation) %}
+    {% set load = dbt_anchor.new_load(dict(spec, relation=relation, node=model, query=query)) %}
     {% do dbt_anchor.run_memory().loads.update({model.unique_id: load}) %}
     {% if dbt_anchor.is_planning() %}
         {% do dbt_anchor.foresee(load.spec) %}
@@ -53,7 +55,7 @@
         {% do dbt_anchor.refuse('dbt-anchor needs a model `_log` that calls dbt_anchor.load_log(), '
             ~ 'and each of its models must call one of its macros.') %}
     {% endif %}
-    {% set relation = load.spec.relation %}
+    {% set relation = load.spec.own_relation or load.spec.relation %}
     {% set started_at = dbt_anchor.clock() %}
     {% set has_extras = pre_hooks or post_hooks or config.get('grants') %}
     {% if has_extras %}
