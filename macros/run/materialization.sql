@@ -5,7 +5,7 @@
    One that writes another `relation` than its model's own gives the model's as its `own_relation`. #}
 {% macro declare(spec, query=none) %}
     {% set relation = this.incorporate(type='view' if model.config.materialized == 'anchor_view' else 'table') %}
-    {% set relation = spec.relation or dbt_anchor.unsampled(relation) %}
+    {% set relation = spec.relation if spec.own_relation else dbt_anchor.unsampled(relation) %}
     {% set load = dbt_anchor.new_load(dict(spec, relation=relation, node=model, query=query)) %}
     {% do dbt_anchor.run_memory().loads.update({model.unique_id: load}) %}
     {% if dbt_anchor.is_planning() %}
