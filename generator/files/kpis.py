@@ -10,10 +10,11 @@ from generator.sheet.schema import columns
 
 FOLDER = PurePosixPath("marts", "kpis")
 FACT_COLUMNS = {
-    "date": "The day, or the first day of the week or month.",
+    "date": "The day, or the day that stands for the week or month.",
     "value": "The KPI's value.",
     "kpi_id": "The KPI, in dim_kpi.",
     "version": "The version of the KPI's definition.",
+    "dimensions": "The value of each of the KPI's dimensions, as a JSON object. Null if it has none.",
 }
 HISTORY_COLUMNS = {
     "computed_at": "When fct_dm_kpi began to show this value. Null if that was before its history was kept.",
@@ -48,7 +49,7 @@ def kpi_nodes(kpis: list[Kpi]) -> list[Node]:
             call("defined_kpi_facts", facts=ref("fct_dm_kpi")),
             "Each KPI value with the definition that made it.",
             "fct_dm_kpi, dim_kpi",
-            FACT_COLUMNS | registry,
+            FACT_COLUMNS | registry | {"dimensions": FACT_COLUMNS["dimensions"]},
         ),
         (
             "fct_dm_kpi_history",
@@ -62,7 +63,7 @@ def kpi_nodes(kpis: list[Kpi]) -> list[Node]:
         Node(name, FOLDER, "kpi", sql, note, origin, described(notes), location=f"marts.{name}")
         for name, sql, note, origin, notes in shared
     ]
-    return nodes + [_kpi(kpi) for kpi in kpis]
+    return nodes + [_kpi(kpi) for kpi in kpis] + [_by_dimensions(kpi, kpi.view) for kpi in kpis if kpi.view]
 
 
 def lock_file(ids: KpiIds) -> str:
@@ -81,6 +82,7 @@ def _kpi(kpi: Kpi) -> Node:
         start_date=str(row.start_date),
         grain=row.grain,
         lookback=lookback,
+        dimensions=row.dimensions,
         query=query,
     )
     description = "\n\n".join(filter(None, [row.short_description_md, row.long_description_md]))
@@ -94,4 +96,17 @@ def _kpi(kpi: Kpi) -> Node:
         described(FACT_COLUMNS),
         dag_id=kpi.dag_id,
         labels={"owner": row.owner},
+    )
+
+
+def _by_dimensions(kpi: Kpi, name: str) -> Node:
+    row = kpi.row
+    sql = call("kpi_by_dimensions", kpi=ref(kpi.model), kpi_id=str(kpi.id), dimensions=row.dimensions)
+    notes = {"date": FACT_COLUMNS["date"]}
+    notes |= {dimension: f"The {dimension} that the value is for, as text." for dimension in row.dimensions}
+    notes |= {column: FACT_COLUMNS[column] for column in ("value", "version")}
+    description = row.short_description_md or f"The values of the KPI {row.metric_name_en}."
+    origin, labels = row.source or kpi.model, {"owner": row.owner}
+    return Node(
+        name, FOLDER, "kpi", sql, description, origin, described(notes), labels=labels, location=f"marts.{name}"
     )

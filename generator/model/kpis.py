@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from generator.faults import Faults
-from generator.model.names import Namespace, digest, short, slug
+from generator.model.names import LONGEST, Namespace, digest, short, slug
 from generator.sheet.schema import KpiRow
 
 LONGEST_TAG = 100  # Airflow's limit
+MOST_DIMENSIONS = 50  # PostgreSQL's functions take 100 arguments
+OWN_COLUMNS = ("date", "value", "version")
 
 
 @dataclass(eq=False)
@@ -19,6 +21,11 @@ class Kpi:
     @property
     def model(self) -> str:
         return short(f"kpi_{slug(self.row.metric_name_en)}")
+
+    @property
+    def view(self) -> str | None:
+        """The view with a column for each dimension."""
+        return short(f"fct_kpi_{slug(self.row.metric_name_en)}") if self.row.dimensions else None
 
     @property
     def dag_id(self) -> str:
@@ -70,8 +77,23 @@ def build_kpis(rows: list[KpiRow], lock: KpiIds, models: Namespace, faults: Faul
             faults.add(row.at.cell("kpi_id"), f"{other} has the id {number} too. Give one of them {highest + 1}.")
         if any(len(tag) > LONGEST_TAG for tag in row.tags):
             faults.add(row.at.cell("tags"), f"a tag has at most {LONGEST_TAG} characters.")
+        _check_dimensions(kpi, models, faults)
         kpis.setdefault(number, kpi)
     # An id that has moved to a new name no longer belongs to the old one.
     kept = {name: number for name, number in lock.by_name.items() if number not in kpis}
     current = {slug(kpi.row.metric_name_en): number for number, kpi in kpis.items()}
     return list(kpis.values()), KpiIds(kept | current, highest, frozenset(kept.keys() - current.keys()))
+
+
+def _check_dimensions(kpi: Kpi, models: Namespace, faults: Faults) -> None:
+    names, place = kpi.row.dimensions, kpi.row.at.cell("dimensions")
+    if kpi.view:
+        models.take(kpi.view, place)
+    for name in names:
+        if name in OWN_COLUMNS:
+            faults.add(place, f'every KPI has a column "{name}". List only the columns that tell its rows apart.')
+        elif short(name) != name or names.count(name) > 1:
+            faults.add(place, f'"{name}" must be listed once, and have at most {LONGEST} characters.')
+            return
+    if len(names) > MOST_DIMENSIONS:
+        faults.add(place, f"a KPI has at most {MOST_DIMENSIONS} dimensions.")

@@ -250,10 +250,11 @@ class KpiRow(Row):
     start_date: v.Day = column("The first day to compute.", stand_in="2000-01-01")
     cron: v.Cron = column("When Airflow computes it.", stand_in="0 0 * * *")
     sql_query: v.Query = column(
-        "SQL that returns date and value, one row for each date. {start_date} and {end_date} become the window's "
-        "days as YYYY-MM-DD, with no quotes.",
+        "SQL that returns date and value, one row for each date and set of dimensions. {start_date} and {end_date} "
+        "become the window's days as YYYY-MM-DD, with no quotes.",
         stand_in="null",
     )
+    dimensions: v.Names = column("Other columns that the query returns, as a list. Each set of them has a value.", ())
     grain: Annotated[str, PlainValidator(v.one_of("grain", *GRAINS))] = column(
         "day, week or month. Windows widen to whole ones.", "day", GRAINS
     )

@@ -62,6 +62,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "alter_kpi_tables"
+    config:
+      "docs":
+        "show": false
   - name: "alter_rename"
     config:
       "docs":
@@ -243,6 +247,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "beside_kpis"
+    config:
+      "docs":
+        "show": false
   - name: "beside_log"
     config:
       "docs":
@@ -276,6 +284,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery__inline_keys"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__json_field"
     config:
       "docs":
         "show": false
@@ -423,6 +435,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "built_histories"
+    config:
+      "docs":
+        "show": false
   - name: "built_journal_of"
     config:
       "docs":
@@ -563,6 +579,10 @@ macros:
       "docs":
         "show": false
   - name: "compared_with_last"
+    config:
+      "docs":
+        "show": false
+  - name: "computed_kpi_values"
     config:
       "docs":
         "show": false
@@ -746,11 +766,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__json_field"
+    config:
+      "docs":
+        "show": false
   - name: "default__landed_columns"
     config:
       "docs":
         "show": false
   - name: "default__lock"
+    config:
+      "docs":
+        "show": false
+  - name: "default__object_of_pairs"
     config:
       "docs":
         "show": false
@@ -852,6 +880,10 @@ macros:
         "show": false
   - name: "defined_kpi_facts"
     description: "The view `fct_dm_kpi_defined`: each value beside the version of the definition that made it. A generated model is one call of this, and you can write the same by hand."
+  - name: "defined_kpis_query"
+    config:
+      "docs":
+        "show": false
   - name: "defining_query"
     config:
       "docs":
@@ -867,6 +899,10 @@ macros:
       "docs":
         "show": false
   - name: "differs"
+    config:
+      "docs":
+        "show": false
+  - name: "dimensions_key"
     config:
       "docs":
         "show": false
@@ -1206,6 +1242,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "histories_in_sheet"
+    config:
+      "docs":
+        "show": false
   - name: "history_steps"
     config:
       "docs":
@@ -1328,6 +1368,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_snapshot"
+    config:
+      "docs":
+        "show": false
   - name: "is_static_value"
     config:
       "docs":
@@ -1399,6 +1443,10 @@ macros:
       "docs":
         "show": false
   - name: "journals_with_values"
+    config:
+      "docs":
+        "show": false
+  - name: "json_object"
     config:
       "docs":
         "show": false
@@ -1479,19 +1527,23 @@ macros:
       "docs":
         "show": false
   - name: "kpi"
-    description: "One KPI's values, in a table of its own, so that no KPI waits for another or fails with it. Their history is in a second table, which the same transaction writes. A generated model is one call of this, and you can write the same by hand."
+    description: "One KPI. It writes a table of its own, so that no KPI waits for another or fails with it. The model itself is a view of that table's present values. A generated model is one call of this, and you can write the same by hand."
+  - name: "kpi_by_dimensions"
+    config:
+      "docs":
+        "show": false
+  - name: "kpi_columns"
+    config:
+      "docs":
+        "show": false
+  - name: "kpi_dimensions_query"
+    config:
+      "docs":
+        "show": false
   - name: "kpi_facts"
     description: "The view `fct_dm_kpi`. `kpis` are the models to wait for. A generated model is one call of this, and you can write the same by hand."
   - name: "kpi_history"
     description: "The view `fct_dm_kpi_history`: each value that `fct_dm_kpi` has shown, and when. A generated model is one call of this, and you can write the same by hand."
-  - name: "kpi_history_columns"
-    config:
-      "docs":
-        "show": false
-  - name: "kpi_history_statements"
-    config:
-      "docs":
-        "show": false
   - name: "kpi_history_table"
     config:
       "docs":
@@ -1501,6 +1553,18 @@ macros:
       "docs":
         "show": false
   - name: "kpi_layout"
+    config:
+      "docs":
+        "show": false
+  - name: "kpi_load_time"
+    config:
+      "docs":
+        "show": false
+  - name: "kpi_merge"
+    config:
+      "docs":
+        "show": false
+  - name: "kpi_migration"
     config:
       "docs":
         "show": false
@@ -1514,19 +1578,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "kpi_registry_statements"
+  - name: "kpi_relations"
     config:
       "docs":
         "show": false
-  - name: "kpi_statements"
-    config:
-      "docs":
-        "show": false
-  - name: "kpi_table"
-    config:
-      "docs":
-        "show": false
-  - name: "kpi_values_query"
+  - name: "kpi_select_list"
     config:
       "docs":
         "show": false
@@ -1534,7 +1590,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "kpi_view_queries"
+  - name: "kpi_view_query"
     config:
       "docs":
         "show": false
@@ -1699,6 +1755,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "lookback_of"
+    config:
+      "docs":
+        "show": false
   - name: "looked_up"
     config:
       "docs":
@@ -1789,6 +1849,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "may_be_dated_by_window"
+    config:
+      "docs":
+        "show": false
   - name: "meaning_refusals"
     config:
       "docs":
@@ -1873,6 +1937,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "next_period"
+    config:
+      "docs":
+        "show": false
   - name: "next_watermark"
     config:
       "docs":
@@ -1944,10 +2012,6 @@ macros:
       "docs":
         "show": false
   - name: "open_for_compiling"
-    config:
-      "docs":
-        "show": false
-  - name: "open_kpi_history"
     config:
       "docs":
         "show": false
@@ -2023,6 +2087,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "periods_of"
+    config:
+      "docs":
+        "show": false
   - name: "perspective"
     config:
       "docs":
@@ -2092,6 +2160,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__lock"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__object_of_pairs"
     config:
       "docs":
         "show": false
@@ -2215,6 +2287,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "present_kpi_values"
+    config:
+      "docs":
+        "show": false
   - name: "project_zone"
     config:
       "docs":
@@ -2309,6 +2385,10 @@ macros:
       "docs":
         "show": false
   - name: "refuse_untimed"
+    config:
+      "docs":
+        "show": false
+  - name: "refuse_wrong_kpi_rows"
     config:
       "docs":
         "show": false
@@ -2548,7 +2628,7 @@ macros:
         "show": false
   - name: "stage"
     description: "A staging view: one feed's rows, renamed and cast, and the feed's definition for its journal. The arguments are in docs/macros.md. With no `key`, the view has all of the table's columns. A generated model is one call of this, and you can write the same by hand."
-  - name: "stage_kpi_values"
+  - name: "staged_kpi_values"
     config:
       "docs":
         "show": false
@@ -2822,10 +2902,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "undated_kpi_values"
-    config:
-      "docs":
-        "show": false
   - name: "undo"
     config:
       "docs":
@@ -2855,6 +2931,10 @@ macros:
       "docs":
         "show": false
   - name: "unmapped_columns"
+    config:
+      "docs":
+        "show": false
+  - name: "unmigrated_history"
     config:
       "docs":
         "show": false
@@ -2984,7 +3064,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "with_lookback"
+  - name: "with_missing_kpi_columns"
     config:
       "docs":
         "show": false
@@ -3029,14 +3109,6 @@ macros:
       "docs":
         "show": false
   - name: "write_view"
-    config:
-      "docs":
-        "show": false
-  - name: "wrong_kpi_date_message"
-    config:
-      "docs":
-        "show": false
-  - name: "wrong_kpi_date_query"
     config:
       "docs":
         "show": false

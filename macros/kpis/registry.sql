@@ -20,68 +20,84 @@
     {% set texts = ['cron', 'sql_query', 'grain', 'dag_id', 'sensors', 'tags', 'pg_environment', 'airflow_environment',
         'short_description_md', 'long_description_md', 'metric_line', 'source', 'bi_logic', 'comment_pa', 'comment_de',
         'digest'] %}
-    {% do columns.update(dict.fromkeys(texts, 'text'), lookback='integer') %}
+    {% do columns.update(dict.fromkeys(texts, 'text'), lookback='integer', dimensions='text') %}
     {{ return(columns) }}
 {% endmacro %}
 
 
 {# The table is read on every run, since its state can't tell that it was restored. #}
 {% macro observe_kpi_registry(spec, known) %}
-    {% set table = dbt_anchor.run_sql('select * from ' ~ spec.relation ~ ' order by version', fetch=true)[1]
-        if known.exists %}
-    {% set stored, last_versions = [], {} %}
-    {% for row in (table.rows if known.exists else []) %}
-        {% do stored.append(dict(row.items())) %}
+    {% set facts = {'stored': [], 'last_versions': {}, 'columns': spec.layout.columns} %}
+    {% if known.exists %}
+        {% set table = dbt_anchor.run_sql('select * from ' ~ spec.relation ~ ' order by version', fetch=true)[1] %}
+        {% do facts.update(columns=table.column_names) %}
+        {% for row in table.rows %}
+            {% do facts.stored.append(dict(row.items())) %}
+        {% endfor %}
+    {% endif %}
+    {% for kpi in dbt_anchor.changed_kpis(spec.kpis, facts.stored, known.state) %}
+        {% do facts.last_versions.update({kpi.kpi_id: dbt_anchor.read_last_version(kpi.kpi_id)}) %}
     {% endfor %}
-    {% for kpi in dbt_anchor.changed_kpis(spec.kpis, stored, known.state) %}
-        {% do last_versions.update({kpi.kpi_id: dbt_anchor.read_last_version(kpi.kpi_id)}) %}
-    {% endfor %}
-    {{ return({'stored': stored, 'last_versions': last_versions, 'columns': table.column_names if known.exists}) }}
+    {{ return(facts) }}
 {% endmacro %}
 
 
 {% macro decide_kpi_registry(spec, known) %}
-    {% set stored, before, columns = known.facts.stored or [], known.state, spec.layout.columns %}
+    {% set stored, before, columns = known.facts.stored, known.state, spec.layout.columns %}
     {% set changed = dbt_anchor.changed_kpis(spec.kpis, stored, before) %}
     {% set time = dbt_anchor.load_time(stored | map(attribute='created_at') | map('string') | list, known.request) %}
     {% set added = [] %}
     {% for kpi in changed %}
-        {% set version = dbt_anchor.next_kpi_version(kpi, stored, before,
-            (known.facts.last_versions or {}).get(kpi.kpi_id, 0)) %}
+        {% set version = dbt_anchor.next_kpi_version(kpi, stored, before, known.facts.last_versions[kpi.kpi_id]) %}
         {% do added.append(dict(dict.fromkeys(columns), is_actual=true, created_at=time, version=version, **kpi)) %}
     {% endfor %}
+    {% set actual = stored | selectattr('is_actual') | list %}
     {% set kept = spec.kpis | reject('in', changed) | map(attribute='kpi_id') | list %}
-    {% set ended = stored | selectattr('is_actual') | map(attribute='kpi_id') | reject('in', kept) | list %}
-    {% set state = {
-        'digests': dict(zip(spec.kpis | map(attribute='kpi_id') | map('string'), spec.kpis | map(attribute='digest'))),
-        'versions': dbt_anchor.last_kpi_versions(stored + added, before),
-        'types': columns,
-    } %}
-    {% set missing = dbt_anchor.subset(columns, columns | reject('in', known.facts.columns or columns)) %}
-    {% set alterations = [dbt_anchor.alteration('create', 'create the table')] if not known.exists
-        else [dbt_anchor.alteration('add', 'add ' ~ missing | join(', '), columns=missing)] if missing else [] %}
-    {% set versioned = changed | map(attribute='metric_name_en') | list %}
-    {{ return(dbt_anchor.decision(
-        'create' if not known.exists else 'define' if added or ended else 'load',
-        'a new version of ' ~ dbt_anchor.some_of(versioned) if added else 'a KPI has left the sheet'
-        if ended else 'no KPI has changed',
-        state, alterations, dbt_anchor.taken_kpi_ids(changed, stored), layout=spec.layout,
-        added=added, ended=ended, time=time)) }}
+    {% set ended = actual | map(attribute='kpi_id') | reject('in', kept) | list %}
+    {% set versions = dbt_anchor.last_kpi_versions(stored + added, before) %}
+    {% set state = {'digests': {}, 'versions': versions, 'types': columns} %}
+    {% for row in actual | selectattr('kpi_id', 'in', kept) | list + added %}
+        {% do state.digests.update({row.kpi_id | string: row.digest}) %}
+    {% endfor %}
+
+    {% set action, reason, alterations = 'load', 'no KPI has changed', [] %}
+    {% if added %}
+        {% set names = added | map(attribute='metric_name_en') | list %}
+        {% set action, reason = 'define', 'a new version of ' ~ dbt_anchor.some_of(names) %}
+    {% elif ended %}
+        {% set action, reason = 'define', 'a KPI has left the sheet' %}
+    {% endif %}
+    {% set missing = dbt_anchor.subset(columns, columns | reject('in', known.facts.columns)) %}
+    {% if not known.exists %}
+        {% set action, alterations = 'create', [dbt_anchor.alteration('create', 'create the table')] %}
+    {% elif missing %}
+        {% set alterations = [dbt_anchor.alteration('add', 'add ' ~ missing | join(', '), columns=missing)] %}
+    {% endif %}
+    {{ return(dbt_anchor.decision(action, reason, state, alterations, dbt_anchor.taken_kpi_ids(changed, stored),
+        layout=spec.layout, added=added, ended=ended, time=time)) }}
 {% endmacro %}
 
 
+{# With no transaction, a crash between the two leaves a KPI with no actual version, which the next run adds. #}
 {% macro load_kpi_registry(spec, decision, known) %}
-    {{ return({'statements': dbt_anchor.kpi_registry_statements(
-        spec.relation, spec.layout.columns, decision.ended, decision.added, decision.time)}) }}
+    {% set statements = [] %}
+    {% if decision.ended %}
+        {% set ending = 'update {} set is_actual = false, changed_at = {} where is_actual and kpi_id in ({})' %}
+        {% do statements.append(
+            ending.format(spec.relation, dbt_anchor.time_literal(decision.time), decision.ended | join(', '))) %}
+    {% endif %}
+    {% if decision.added %}
+        {% do statements.append(dbt_anchor.values_statement(spec.relation, spec.layout.columns, decision.added)) %}
+    {% endif %}
+    {{ return({'statements': statements}) }}
 {% endmacro %}
 
 
 {# The highest version among a KPI's values, past and present, or 0. #}
 {% macro read_last_version(kpi_id) %}
-    {% set table = dbt_anchor.kpi_table(kpi_id) %}
-    {% set versions = [0] %}
-    {% for relation in (table, dbt_anchor.kpi_history_table(table)) if dbt_anchor.existing(relation) %}
-        {% do versions.append(dbt_anchor.fetch_rows('select coalesce(max(version), 0) from ' ~ relation)[0][0] | int) %}
+    {% set tables = dbt_anchor.relations_in_schema(dbt_anchor.log_relation()) %}
+    {% for history in dbt_anchor.unmigrated_history(kpi_id, tables).values() %}
+        {{ return(dbt_anchor.fetch_value('select coalesce(max(version), 0) from ' ~ history ~ ' as _kept') | int) }}
     {% endfor %}
-    {{ return(versions | max) }}
+    {{ return(0) }}
 {% endmacro %}

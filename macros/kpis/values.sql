@@ -1,126 +1,119 @@
-{# One KPI's values, in a table of its own, so that no KPI waits for another or fails with it.
-   Their history is in a second table, which the same transaction writes. #}
-{% macro kpi(kpi_id, digest, start_date, query, grain='day', lookback=7) %}
+{# One KPI. It writes a table of its own, so that no KPI waits for another or fails with it. The model itself is a
+   view of that table's present values. #}
+{% macro kpi(kpi_id, digest, start_date, query, grain='day', lookback=7, dimensions=[]) %}
     {% do config(materialized='anchor_table', schema='intermediate', alias='kpi_' ~ kpi_id,
-        meta={'is_irreplaceable': true}) %}
+        meta={'is_irreplaceable': true, 'holds_kpi': true}) %}
     {% set registry = ref('dim_kpi') %}
     {% if execute %}
         {% do dbt_anchor.run_memory().update({'has_run_kpis': true}) %}
         {% set registry = dbt_anchor.unsampled(registry) %}
-        {{ return(dbt_anchor.declare({
+        {% set spec = {
             'kind': 'kpi', 'id': kpi_id | string, 'digest': digest, 'grain': grain, 'lookback': lookback,
-            'start_date': modules.datetime.date.fromisoformat(start_date), 'registry': registry, 'reads': [registry]},
-            query)) }}
+            'start_date': modules.datetime.date.fromisoformat(start_date), 'dimensions': dimensions,
+            'registry': registry, 'reads': [registry]} %}
+        {% set relations = dbt_anchor.kpi_relations(dbt_anchor.unsampled(this)) %}
+        {% do dbt_anchor.declare(dict(spec, **relations), query) %}
+        {% do dbt_anchor.this_load().spec.update(relations) %}
+        {{ return(query) }}
     {% endif %}
+{% endmacro %}
+
+
+{# A trial of a new KPI makes an empty table in the view's place, which the first load replaces. #}
+{% macro kpi_relations(own) %}
+    {% set history = dbt_anchor.kpi_history_table(own) %}
+    {% set request = dbt_anchor.run_memory().request %}
+    {% if request and request.is_trial and dbt_anchor.existing(own) != 'view' %}
+        {{ return({}) }}
+    {% endif %}
+    {{ return({'relation': history, 'view': own.incorporate(type='view')}) }}
 {% endmacro %}
 
 
 {# A build learns whether the query fits by running it. #}
 {% macro observe_kpi(spec, known) %}
     {% if dbt_anchor.is_planning() and not dbt_anchor.is_recursive(spec.query) %}
-        {% do dbt_anchor.returned_types(
-            dbt_anchor.windowed(spec.query, {'first': spec.start_date, 'last': spec.start_date})) %}
+        {% set query = dbt_anchor.windowed(spec.query, {'first': spec.start_date, 'last': spec.start_date}) %}
+        {% do dbt_anchor.returned_types(spec, query) %}
     {% endif %}
-    {{ return({}) }}
+    {% if not spec.view %}
+        {{ return({}) }}
+    {% endif %}
+    {{ return({'has_view': dbt_anchor.existing(spec.view) == 'view',
+        'migration': dbt_anchor.kpi_migration(spec, known.exists)}) }}
 {% endmacro %}
 
 
 {% macro decide_kpi(spec, known) %}
     {% set registry, name = known.states.get(dbt_anchor.state_name(spec.registry), {}), spec.node.name %}
-    {% set is_registered = registry.get('digests', {}).get(spec.id) == spec.digest %}
-    {% set refusal = 'dim_kpi does not have this version of ' ~ name
-        ~ ' yet. Build them together: --select dim_kpi ' ~ name %}
-    {{ return(dbt_anchor.decision(
-        'load' if known.exists else 'create', 'it computes its window' if known.exists else 'it is new', {},
-        [] if known.exists else [dbt_anchor.alteration('create', 'create the table')],
-        [] if is_registered or known.request.is_trial else [refusal],
-        layout=dbt_anchor.kpi_layout(), version=registry.get('versions', {}).get(spec.id))) }}
+    {% set alterations, refusals = [], [] %}
+    {% if registry.get('digests', {}).get(spec.id) != spec.digest and not known.request.is_trial %}
+        {% do refusals.append('dim_kpi does not have this version of ' ~ name
+            ~ ' yet. Build them together: --select dim_kpi ' ~ name) %}
+    {% endif %}
+    {% if not known.exists %}
+        {% do alterations.append(dbt_anchor.alteration('create', 'create the table')) %}
+    {% endif %}
+    {% if known.facts.migration %}
+        {% do alterations.append(known.facts.migration) %}
+    {% endif %}
+    {% set is_new = not known.exists and not known.facts.migration %}
+    {% set action, reason = ('create', 'it is new') if is_new else ('load', 'it computes its window') %}
+    {{ return(dbt_anchor.decision(action, reason, {}, alterations, refusals,
+        layout=dbt_anchor.kpi_layout(), version=registry.get('versions', {}).get(spec.id),
+        defines_view=alterations or not known.facts.has_view or known.state.docs != known.docs)) }}
 {% endmacro %}
 
 
-{# Runs the KPI's query, and returns the statements that store its values. #}
+{# Runs the KPI's query, and returns the statement that stores its values. #}
 {% macro load_kpi(spec, decision, known) %}
-    {% set relation = spec.relation %}
-    {% set window = dbt_anchor.find_kpi_window(relation, spec, decision.version) %}
+    {% set history = spec.relation %}
+    {% if decision.defines_view %}
+        {% set ddl = 'create or replace view ' ~ spec.view ~ ' as\n' ~ dbt_anchor.present_kpi_values(history) %}
+        {% do dbt_anchor.dispatch('redefine')(spec.view, ddl, 'view') %}
+        {% do dbt_anchor.store_descriptions(spec.view, dbt_anchor.kpi_columns(), spec.node) %}
+    {% endif %}
+    {% set window = dbt_anchor.find_kpi_window(spec, decision.version) %}
     {% if not window %}
         {{ return({}) }}
     {% endif %}
-    {% set values = dbt_anchor.stage_kpi_values(dbt_anchor.windowed(spec.query, window), spec.id, decision.version) %}
-    {% set replaced = window if '{start_date}' in spec.query else none %}
-    {% for date, count in dbt_anchor.fetch_rows(dbt_anchor.wrong_kpi_date_query(values, replaced)) %}
-        {% do dbt_anchor.refuse(dbt_anchor.wrong_kpi_date_message(model.name, date, count, replaced)) %}
-    {% endfor %}
-    {% set statements = dbt_anchor.kpi_statements(relation, values, replaced, dbt_anchor.open_kpi_history(relation)) %}
-    {{ return({'statements': statements, 'uncounted': statements | length - 1}) }}
+    {% set values = dbt_anchor.computed_kpi_values(spec, decision.version, window) %}
+    {% set is_snapshot = dbt_anchor.is_snapshot(spec) %}
+    {% if is_snapshot and not values.rows %}
+        {{ return({}) }}
+    {% endif %}
+    {% set replaced = values.span if is_snapshot else window %}
+    {% set time = dbt_anchor.kpi_load_time(history, replaced) %}
+    {% set merge = dbt_anchor.kpi_merge(history, values.table, replaced, time, keeps_other_dates=is_snapshot) %}
+    {{ return({'statements': [merge], 'rows': values.rows}) }}
 {% endmacro %}
 
 
-{% macro windowed(query, window) %}
-    {{ return(query.replace('{start_date}', window.first | string).replace('{end_date}', window.last | string)) }}
-{% endmacro %}
-
-
-{% macro find_kpi_window(relation, plan, version) %}
-    {% set request, day = dbt_anchor.requested_window(), dbt_anchor.quoted('date') %}
-    {% set last_date = 'select max(' ~ day ~ ') from ' ~ relation %}
-    {% set window = dbt_anchor.kpi_window(plan, request, dbt_anchor.fetch_rows(last_date)[0][0]) %}
+{% macro find_kpi_window(spec, version) %}
+    {% set request = dbt_anchor.requested_window() %}
+    {% set last_date = 'select max({}) from {} as _kept where replaced_at is null'.format(
+        dbt_anchor.quoted('date'), spec.relation) %}
+    {% set window = dbt_anchor.kpi_window(spec, request, dbt_anchor.fetch_value(last_date)) %}
     {% if request.start_date and not window %}
         {% do dbt_anchor.refuse('The start_date, {}, is after the end_date, {}.'.format(
             request.start_date, request.end_date or request.today)) %}
     {% endif %}
-    {% if not (window and request.looks_back and plan.lookback) %}
+    {% set lookback = window and request.looks_back and dbt_anchor.lookback_of(window, spec) %}
+    {% if not lookback %}
         {{ return(window) }}
     {% endif %}
-    {% set older = ' where version != {} and {} < {}'.format(version, day,
-        dbt_anchor.typed_literal(window.first, 'date')) %}
-    {{ return(dbt_anchor.with_lookback(window, plan, dbt_anchor.fetch_rows(last_date ~ older)[0][0])) }}
-{% endmacro %}
-
-
-{# Not every engine allows such a query inside another. #}
-{% macro is_recursive(query) %}
-    {{ return(modules.re.search('(?is)\\bwith\\b.*\\brecursive\\b', query) is not none) }}
-{% endmacro %}
-
-
-{% macro returned_types(query) %}
-    {% set types = dbt_anchor.dispatch('columns_of')(query) %}
-    {% if ['date', 'value'] | reject('in', types | map('lower') | list) | list %}
-        {% do dbt_anchor.refuse('The query of ' ~ model.name ~ ' must return the columns date and value, but returns '
-            ~ types | join(', ') ~ '.') %}
+    {% set older_date = dbt_anchor.fetch_value(
+        last_date ~ ' and version != ' ~ version ~ ' and ' ~ dbt_anchor.within_window(lookback, '_kept')) %}
+    {% if older_date %}
+        {{ return(dict(window, first=dbt_anchor.next_period(older_date, spec.grain).first)) }}
     {% endif %}
-    {{ return(types) }}
+    {{ return(dict(window, first=lookback.first)) }}
 {% endmacro %}
 
 
-{% macro stage_kpi_values(query, kpi_id, version) %}
-    {% if dbt_anchor.is_recursive(query) %}
-        {% set query = 'select * from ' ~ dbt_anchor.dispatch('scratch_table')('_returned', query) %}
-    {% endif %}
-    {% set types = dbt_anchor.returned_types(query) %}
-    {% set values = dbt_anchor.kpi_values_query(query, types, kpi_id, version, dbt_anchor.project_zone()) %}
-    {{ return(dbt_anchor.dispatch('scratch_table')('_values', values)) }}
-{% endmacro %}
-
-
-{% macro wrong_kpi_date_message(name, date, count, window) -%}
-    The query of {{ name }} returns
-    {%- if date is none %} a row with no date
-    {%- elif count > 1 %} {{ count }} rows for {{ date }}
-    {%- else %} {{ date }}, outside its window of {{ window.first }} to {{ window.last }}
-    {%- endif %}. It must give one row for each date{{ ' between {start_date} and {end_date}' if window }}.
-{%- endmacro %}
-
-
-{# Makes the history's table if it is missing. Returns the time for its next entries, which never goes back. #}
-{% macro open_kpi_history(relation) %}
-    {% set history = dbt_anchor.kpi_history_table(relation) %}
-    {% if not dbt_anchor.existing(history) %}
-        {% set layout = {'columns': dbt_anchor.kpi_history_columns(), 'clusters': ['date']} %}
-        {% do dbt_anchor.create_table(history, layout) %}
-        {% do dbt_anchor.dispatch('ensure_keys')(history, layout) %}
-        {% do dbt_anchor.note_existing(history) %}
-    {% endif %}
-    {% set latest = dbt_anchor.fetch_rows('select max(coalesce(replaced_at, computed_at)) from ' ~ history)[0][0] %}
+{# The history of a date never goes back in time. #}
+{% macro kpi_load_time(history, window) %}
+    {% set latest = dbt_anchor.fetch_value('select max(coalesce(replaced_at, computed_at)) from ' ~ history
+        ~ ' as _kept where ' ~ dbt_anchor.within_window(window, '_kept')) %}
     {{ return([dbt_anchor.load_time(), latest] | select | max) }}
 {% endmacro %}

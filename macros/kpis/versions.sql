@@ -78,18 +78,3 @@
     {%- endif %} in its kpi_id cell.
     {%- if owner.is_actual and not own %} If it is that KPI renamed, write {{ kpi.kpi_id }} there.{% endif %}
 {%- endmacro %}
-
-
-{# Ends the actual versions of the ids in `ended`, and adds the rows `added`. #}
-{% macro kpi_registry_statements(relation, columns, ended, added, time) %}
-    {% set statements = [] %}
-    {% if ended %}
-        {% do statements.append(
-            'update {} set is_actual = false, changed_at = {} where is_actual and kpi_id in ({})'.format(
-            relation, dbt_anchor.time_literal(time), ended | join(', '))) %}
-    {% endif %}
-    {% if added %}
-        {% do statements.append(dbt_anchor.values_statement(relation, columns, added)) %}
-    {% endif %}
-    {{ return(statements) }}
-{% endmacro %}

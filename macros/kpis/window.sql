@@ -27,6 +27,20 @@
 {% endmacro %}
 
 
+{% macro next_period(day, grain) %}
+    {{ return(dbt_anchor.period_of(dbt_anchor.period_of(day, grain).last + modules.datetime.timedelta(1), grain)) }}
+{% endmacro %}
+
+
+{% macro periods_of(window, grain) %}
+    {% set periods = [dbt_anchor.period_of(window.first, grain)] %}
+    {% for _ in range((window.last - window.first).days) if periods[-1].last < window.last %}
+        {% do periods.append(dbt_anchor.next_period(periods[-1].last, grain)) %}
+    {% endfor %}
+    {{ return(periods) }}
+{% endmacro %}
+
+
 {# The window in whole periods, before any lookback. There is none until the KPI starts. #}
 {% macro kpi_window(kpi, request, last_loaded) %}
     {% set last = request.end_date or request.today %}
@@ -41,13 +55,13 @@
 {% endmacro %}
 
 
-{# The window with the KPI's lookback. `older_date` is the last date before it that another version computed. #}
-{% macro with_lookback(window, kpi, older_date) %}
+{# The whole periods before the window that the KPI's lookback reaches, if there are any. #}
+{% macro lookback_of(window, kpi) %}
     {% set days = modules.datetime.timedelta %}
     {% set reach = [kpi.lookback, (window.first - kpi.start_date).days] | min %}
-    {% set limits = [dbt_anchor.period_of(window.first - days(reach), kpi.grain).first] %}
-    {% if older_date %}
-        {% do limits.append(dbt_anchor.period_of(older_date, kpi.grain).last + days(1)) %}
+    {% if reach <= 0 %}
+        {{ return(none) }}
     {% endif %}
-    {{ return(dict(window, first=[window.first, limits | max] | min)) }}
+    {{ return({'first': dbt_anchor.period_of(window.first - days(reach), kpi.grain).first,
+        'last': window.first - days(1)}) }}
 {% endmacro %}

@@ -1,5 +1,7 @@
 """KPI windows, versions and failures."""
 
+import json
+
 import pytest
 
 from generator.faults import Refusal
@@ -137,12 +139,6 @@ def test_lost_and_restored_bookkeeping_changes_no_meaning(sales):
 
     sales.sheet(kpis=HEADER + one("gone", 1) + one("kept", 1))
     sales.build("2026-01-02")
-    # As in a warehouse from before there was a history or a lookback.
-    sales.query("drop view marts.fct_dm_kpi_history")
-    sales.query("drop view marts.fct_dm_kpi_defined")
-    sales.query("alter table marts.dim_kpi drop column lookback")
-    for number in (1, 2):
-        sales.query(f"drop table intermediate.kpi_{number}_history")
     sales.sheet(kpis=HEADER + one("kept", 2))
     sales.build("2026-01-03")
     restore()
@@ -157,7 +153,7 @@ def test_lost_and_restored_bookkeeping_changes_no_meaning(sales):
     sales.expect(
         "marts.fct_dm_kpi_history",
         "kpi_id version value computed_at",
-        *[(1, 1, 1, None), (2, 1, 1, None), (2, 2, 2, "2026-01-03"), (2, 3, 3, "2026-01-05")],
+        *[(1, 1, 1, "2026-01-02"), (2, 1, 1, "2026-01-02"), (2, 2, 2, "2026-01-03"), (2, 3, 3, "2026-01-05")],
     )
     assert len(sales.rows(*FACTS)) == 4
 
@@ -166,3 +162,82 @@ def test_lost_and_restored_bookkeeping_changes_no_meaning(sales):
     (sales.folder / "kpi_ids.lock").unlink()
     sales.sheet(kpis=HEADER + one("kept", 3) + one("new", 4))
     sales.build("2026-01-06", fails='(?s)removed KPI "gone".*its own id, 2.*"new" has the id 2.*renamed')
+
+
+def test_a_kpi_dated_by_its_window_is_computed_one_period_at_a_time(sales):
+    total = f"sum(amount) as value from src.sales where {WINDOW}"
+    steps = "with recursive steps as (select 1 as n union all select n + 1 from steps where n < 2) "
+    sales.sheet(
+        kpis=HEADER
+        + kpi("by end", f"select cast('{{end_date}}' as date) as [date], {total} having count(*) > 0")
+        + kpi("by start", f"{steps}select '{{start_date}}' as [date], {total} having count(*) > 0 -- a note")
+        + kpi("by last sale", f"select max([day]) as [date], {total}")
+        + kpi("monthly", f"select cast('{{end_date}}' as date) as [date], {total}", grain="month")
+    )
+    sales.build("2026-01-14")
+    sales.fill("sales", [("2026-01-01", 5), ("2026-01-02", 8), ("2026-01-03", 6), ("2026-02-01", 1)])
+    sales.build("2026-02-02")
+    days = [("2026-01-01", 5), ("2026-01-02", 8), ("2026-01-03", 6), ("2026-02-01", 1)]
+    daily = [(number, *day) for number in (1, 2, 3) for day in days]
+    sales.expect("marts.fct_dm_kpi", "kpi_id date value", *daily, (4, "2026-01-31", 19), (4, "2026-02-28", 1))
+
+
+@everywhere
+def test_a_kpi_with_dimensions_has_a_value_for_each_set_of_them(warehouse):
+    def sheet(dimensions):
+        query = (
+            "select [day] as [date], store as [Order], till, sum(amount) as value from src.tills "
+            f"where {WINDOW} group by 1, 2, 3"
+        )
+        warehouse.sheet(kpis="dimensions," + HEADER + f'"{dimensions}",' + kpi("takings", query))
+
+    odd, day = 'a "b" \\ é', "2026-01-01"
+    kept = [(day, odd, 1, 5), (day, None, None, 2), (day, "", None, 3)]
+    warehouse.source("tills", "day date, store text, till integer, amount integer", [*kept, (day, "south", 1, 7)])
+    sheet("order, till")
+    warehouse.build("2026-01-02", "--select", "dim_kpi", "kpi_takings")
+    warehouse.fill("tills", [*kept, (day, odd, 2, 4), (day, None, None, 1)])
+    warehouse.build("2026-01-03")
+    shown = [(odd, "1", 5), (odd, "2", 4), (None, None, 3), ("", None, 3)]
+    warehouse.expect("marts.fct_kpi_takings", "order till value", *shown)
+    warehouse.expect(
+        "marts.fct_dm_kpi_history",
+        "value computed_at replaced_at",
+        *[(5, "2026-01-02", None), (3, "2026-01-02", None), (4, "2026-01-03", None), (3, "2026-01-03", None)],
+        *[(2, "2026-01-02", "2026-01-03"), (7, "2026-01-02", "2026-01-03")],
+    )
+    as_text = "to_json_string(dimensions)" if warehouse.engine.name == "bigquery" else "cast(dimensions as text)"
+    [(dimensions,)] = warehouse.query(f"select {as_text} from marts.fct_dm_kpi_defined where value = 5")
+    assert json.loads(dimensions) == {"order": odd, "till": "1"}
+
+    sheet("order")
+    warehouse.build("2026-01-04", "--select", "dim_kpi", "kpi_takings", fails="2 rows for 2026-01-01.*date and order")
+    warehouse.expect("marts.fct_kpi_takings", "order value", *[(store, value) for store, _, value in shown])
+    with pytest.raises(Refusal, match='every KPI has a column "value"'):
+        sheet("till, value")
+
+
+def test_the_tables_of_earlier_releases_go_on_whole(sales):
+    """The KPIs 1 and 2 are from before a history was kept, and 2 and 4 have left the sheet."""
+    columns = '"date" date, "value" numeric(38,9), kpi_id integer, version integer'
+    sales.query("create schema intermediate")
+    for number in (1, 2, 3, 4):
+        table, row = f"intermediate.kpi_{number}", f"'2025-06-01', 9, {number}, 1"
+        sales.query(f'create table {table} ({columns}, primary key ("date")); insert into {table} values ({row})')
+        if number > 2:
+            sales.query(f"create table {table}_history ({columns}, computed_at timestamptz, replaced_at timestamptz)")
+            sales.query(f"insert into {table}_history values ({row}, '2025-06-02 00:00+00', null)")
+    sales.query("update intermediate.kpi_3 set value = 8")  # restored without its history
+    sales.query("create table intermediate.kpi_2030 (target integer)")
+    sales.query("create view src.report as select value from intermediate.kpi_3")
+    today = "select cast('{end_date}' as date) as [date], 1 as value"
+    sales.sheet(kpis=HEADER + kpi("one", today, 1) + kpi("three", today, 3) + kpi("new", today, 5))
+    sales.write("models/marts/reader.sql", "select value from {{ ref('kpi_new') }}")
+    sales.build("2026-01-02", "--empty")
+    sales.build("2026-01-02")
+    past = [(1, 9, None, None), (2, 9, None, None), (4, 9, "2025-06-02", None), (3, 9, "2025-06-02", "2026-01-02")]
+    new = [(number, value, "2026-01-02", None) for number, value in [(1, 1), (3, 1), (3, 8), (5, 1)]]
+    sales.expect("marts.fct_dm_kpi_history", "kpi_id value computed_at replaced_at", *past, *new)
+    sales.expect("marts.fct_dm_kpi", "kpi_id value", (1, 9), (1, 1), (2, 9), (3, 8), (3, 1), (4, 9), (5, 1))
+    sales.expect("src.report", "value", (8,), (1,))
+    sales.expect("marts.reader", "value", (1,))
