@@ -16,6 +16,7 @@ class FormulaError(str):
 Cell = str | int | float | bool | dt.date | dt.time | dt.timedelta | None
 Merge = tuple[int, int, int]  # the first row, the last row and the column, counted from 0
 
+LISTS_TAB = "_lists"  # hidden in a new workbook, where it fills the drop-downs
 UNCALCULATED = "#UNCALCULATED!"
 MOST_BYTES = 20_000_000
 MOST_UNPACKED_BYTES = 100_000_000

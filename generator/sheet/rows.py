@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 
 from generator.faults import Address, Faults
 from generator.sheet.cells import (
+    LISTS_TAB,
     MOST_CHARACTERS,
     UNCALCULATED,
     Book,
@@ -72,7 +73,7 @@ def _find_tabs(book: Book, faults: Faults) -> dict[str, Grid]:
             grids[tab] = grid
         elif meant := _typo_of(tab, TABS):
             faults.add(title, f'this tab is unknown. Did you mean "{meant}"? If it is a note, give it another name.')
-        else:
+        elif title != LISTS_TAB:
             faults.notes.append(f'the tab "{title}"')
     if not grids:
         # Going on would remove every generated file.
