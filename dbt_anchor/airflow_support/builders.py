@@ -14,7 +14,7 @@ from airflow.timetables.interval import CronDataIntervalTimetable
 from airflow.timetables.trigger import CronTriggerTimetable
 
 from .connections import source_variable
-from .dbt import report_failure, run_anchor, run_dbt
+from .dbt import report_failure, run_anchor, run_dbt, work_folder
 from .due import is_due
 from .sensors import has_run
 from .windows import window
@@ -101,8 +101,9 @@ def sync_dag(spec: Spec) -> DAG:
 def _sensor(upstream: dict[str, str], zone: str) -> PythonSensor:
     def poke() -> bool:
         context = get_current_context()
-        run = context["dag_run"]
-        return has_run(context["ti"], upstream, zone, run.data_interval_end or run.run_after)
+        run, task = context["dag_run"], context["ti"]
+        note = work_folder(task.dag_id) / task.task_id
+        return has_run(task, upstream, zone, run.data_interval_end or run.run_after, note)
 
     return PythonSensor(
         task_id=f"wait_for_{upstream['dag_id']}",

@@ -15,7 +15,7 @@ def run_dbt(
 ) -> None:
     """`variables` go in the environment, as a change of --vars makes dbt parse the whole project again."""
     project = project_folder()
-    files, work = files_in_force(project), _work_folder(stage)
+    files, work = files_in_force(project), work_folder(stage)
     arguments = [*command, "--no-use-colors", "--project-dir", str(files)]
     arguments += ["--target-path", str(work), "--log-path", str(work), "--select", *select]
     arguments += ["--target", target] if target else []
@@ -25,7 +25,7 @@ def run_dbt(
 
 def run_anchor(stage: str, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
     program = os.environ.get("DBT_ANCHOR_CLI") or os.path.join(os.path.dirname(_dbt()), "dbt-anchor")
-    work = str(_work_folder(stage))
+    work = str(work_folder(stage))
     _run([program, *arguments], {"DBT_TARGET_PATH": work, "DBT_LOG_PATH": work, **variables})
 
 
@@ -33,7 +33,7 @@ def _dbt() -> str:
     return os.environ.get("DBT_ANCHOR_DBT", "dbt")
 
 
-def _work_folder(stage: str) -> Path:
+def work_folder(stage: str) -> Path:
     """Each `stage` has a target folder of its own, so that runs don't share files and each keeps its parse."""
     return project_folder() / os.environ.get("DBT_ANCHOR_WORK_DIR", "target/airflow") / stage
 

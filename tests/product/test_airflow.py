@@ -110,6 +110,24 @@ def test_a_sensor_waits_across_schedules_and_a_failure_calls_back(airflow, kpi_i
     assert values(airflow, kpi_id) == [("2026-03-05", 2)]
 
 
+def test_a_sensor_lists_runs_only_when_their_counts_have_changed(airflow):
+    pokes = airflow.python(f"""
+        import datetime, pathlib, sys, unittest.mock
+        sys.path.append({str(ROOT / "dags")!r})
+        from dbt_anchor_airflow.sensors import has_run
+        runs, task = {{}}, unittest.mock.Mock()
+        task.get_task_states.return_value = runs
+        task.get_dr_count = lambda dag_id, run_ids=runs, states=("running", "success"): sum(
+            runs[run] in states for run in run_ids)
+        moment = datetime.datetime.fromisoformat("2026-03-05T07:00+00:00")
+        for state in ("running", "running", "running", "success"):
+            runs["scheduled__2026-03-05T06:00:00+00:00"] = state
+            print(has_run(task, {{"dag_id": "theirs"}}, "UTC", moment, pathlib.Path("note")), end=" ")
+        print(task.get_task_states.call_count)
+    """)
+    assert pokes.splitlines()[-1] == "False False False True 2"
+
+
 def test_the_last_tick_is_the_schedulers_when_the_clocks_go_back(airflow):
     cases = [("*/20 * * * *", "00:45"), ("*/20 * * * *", "01:45"), ("0 * * * *", "01:00"), ("30 2 * * *", "00:45"), ("30 2 * * *", "01:45")]  # fmt: skip
     ticks = airflow.python(f"""
