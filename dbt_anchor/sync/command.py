@@ -75,7 +75,8 @@ class Sync:
         try:
             with self.copies.draft(files) as copy, dbt_on(self.connection, copy) as dbt:
                 dbt.parse()
-                marts, kpis = [mart.name for mart in warehouse.marts], [kpi.model for kpi in warehouse.kpis]
+                marts = [mart.name for mart in warehouse.marts]
+                kpis = {kpi.model: ["date", *kpi.row.dimensions, "value"] for kpi in warehouse.kpis}
                 needed = check_fit(dbt, self._edited_models(files) & {*marts, *kpis}, marts, kpis)
         except Misfit as misfit:
             raise Refusal(_explained(misfit, warehouse, edited_places(self.last_good, records), places)) from None

@@ -1,10 +1,9 @@
 """Whether a draft of the project parses, and its edited SQL fits the warehouse. The check builds nothing."""
 
-import io
 import re
 import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,12 @@ class Misfit(Exception):
 
 
 class Dbt:
-    """dbt on a copy of the project, run from the deployed one, where the profile's relative paths start."""
+    """dbt on a copy of the project, with the deployed one's profile. It leaves no files in the copy."""
 
     def __init__(self, connection: Connection, copy: Path, work: str) -> None:
         self._options = ["--project-dir", str(copy), "--target-path", work, "--log-path", work, "--no-write-json"]
-        self._options += ["--quiet", "--no-use-colors", "--log-level-file", "none"]
-        self._options += ["--profiles-dir", str(connection.profiles_dir.resolve())] if connection.profiles_dir else []
+        self._options += ["--log-level", "none", "--no-use-colors", "--log-level-file", "none"]
+        self._options += ["--profiles-dir", str(connection.profiles_folder)]
         self._options += ["--target", connection.target] if connection.target else []
         self.manifest: Any = None
 
@@ -32,10 +31,12 @@ class Dbt:
     def run(self, *command: str) -> Any:
         from dbt.cli.main import dbtRunner  # slow to import
 
-        with redirect_stdout(io.StringIO()) as output:
-            done = dbtRunner(self.manifest).invoke([*command, *self._options])
+        events: list[Any] = []
+        done = dbtRunner(self.manifest, [events.append]).invoke([*command, *self._options])
         if not done.success:
-            message = str(done.exception or output.getvalue())
+            message = str(
+                done.exception or "\n".join(event.info.msg for event in events if event.info.level == "error")
+            )
             named = re.search(r"(?:in model |'model\.\w+\.)(\w+)", message)
             raise Misfit({named[1] if named else "": message})
         return done.result
@@ -44,13 +45,14 @@ class Dbt:
 @contextmanager
 def dbt_on(connection: Connection, copy: Path) -> Iterator[Dbt]:
     with tempfile.TemporaryDirectory() as work:
-        dbt = Dbt(connection, copy, work)
-        with chdir(connection.project.root):
-            yield dbt
+        yield Dbt(connection, copy, work)
 
 
-def check_fit(dbt: Dbt, edited: Collection[str], marts: Collection[str], kpis: Collection[str]) -> list[str]:
-    """Tries the edited models and those that read them. Returns what must be built before the edited ones can run."""
+def check_fit(dbt: Dbt, edited: Collection[str], marts: Collection[str], kpis: Mapping[str, list[str]]) -> list[str]:
+    """Tries the edited models and those that read them. Returns what must be built before the edited ones can run.
+
+    `kpis` has the columns that each must return.
+    """
     from dbt.adapters.factory import get_adapter_by_type
     from dbt_common.exceptions import DbtRuntimeError
 
@@ -70,7 +72,7 @@ def check_fit(dbt: Dbt, edited: Collection[str], marts: Collection[str], kpis: C
                 unbuilt[node.name] = node
             if is_affected and needed.isdisjoint(problems):
                 try:
-                    _try(adapter, node, list(inputs[node.name].values()), is_kpi=node.name in kpis)
+                    _try(adapter, node, list(inputs[node.name].values()), kpis.get(node.name, []))
                 except (DbtRuntimeError, ValueError) as error:
                     problems[node.name] = str(error)
     if problems:
@@ -110,7 +112,7 @@ def _compiled(dbt: Dbt, edited: Collection[str], marts: Collection[str], kpis: C
     return [compiled[key] for key in keys]
 
 
-def _try(adapter: Any, node: Any, inputs: list[Any], is_kpi: bool) -> None:
+def _try(adapter: Any, node: Any, inputs: list[Any], columns: list[str]) -> None:
     """Asks for none of the model's rows, with the new SQL of its `inputs` in place of their tables."""
 
     def query(model: Any) -> str:
@@ -125,5 +127,5 @@ def _try(adapter: Any, node: Any, inputs: list[Any], is_kpi: bool) -> None:
     steps = ",\n".join(f"{adapter.quote(other.alias)} as (\n{query(other)}\n)" for other in inputs)
     sql = f"{'with' * bool(steps)} {steps}\nselect * from (\n{query(node)}\n) as tried where false limit 0"
     names = adapter.execute(sql, fetch=True)[1].column_names
-    if is_kpi and not {"date", "value"} <= {name.lower() for name in names}:
-        raise ValueError(f"It must return the columns date and value, but returns {', '.join(names)}.")
+    if not set(columns) <= {name.lower() for name in names}:
+        raise ValueError(f"It must return the columns {' and '.join(columns)}, but returns {', '.join(names)}.")
