@@ -19,6 +19,8 @@ from generator.files.writer import apply, compare, write_all
 from generator.project import Project
 
 KEPT_SECONDS = 2 * 24 * 3600  # for builds that are still reading an old copy
+# Tells the copy's dim_kpi from the deployed one, which lacks the analysts' edits.
+SYNCED = "{{ config(meta={'is_synced': true}) }}\n"
 
 
 class Copies:
@@ -40,6 +42,7 @@ class Copies:
         try:
             shutil.copymode(self.folder, draft)
             write_all({draft / path: content for path, content in self._deployed.items()})
+            files = {path: text + SYNCED * (path.name == "dim_kpi.sql") for path, text in files.items()}
             apply(compare(files, Project(draft), Faults()), files, Project(draft))
             yield draft
         except BaseException:

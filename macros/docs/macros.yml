@@ -994,6 +994,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "ended_kpi_ids"
+    config:
+      "docs":
+        "show": false
   - name: "engine"
     config:
       "docs":
@@ -2024,6 +2028,10 @@ macros:
       "docs":
         "show": false
   - name: "orphans"
+    config:
+      "docs":
+        "show": false
+  - name: "outdated_kpis"
     config:
       "docs":
         "show": false

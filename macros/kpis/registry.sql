@@ -8,7 +8,8 @@
         {% set note = '-- No query defines dim_kpi: a build adds a row for each KPI '
             ~ 'whose cells in the sheet have changed.\n'
             ~ '-- These are its columns.\n' %}
-        {% set spec = {'kind': 'kpi_registry', 'kpis': kpis, 'layout': layout} %}
+        {% set spec = {'kind': 'kpi_registry', 'kpis': kpis, 'layout': layout,
+            'may_be_behind': var('sync', false) and not model.config.meta.is_synced} %}
         {{ return(dbt_anchor.declare(spec, note ~ dbt_anchor.empty_query(layout.columns))) }}
     {% endif %}
 {% endmacro %}
@@ -44,7 +45,8 @@
 
 {% macro decide_kpi_registry(spec, known) %}
     {% set stored, before, columns = known.facts.stored, known.state, spec.layout.columns %}
-    {% set changed = dbt_anchor.changed_kpis(spec.kpis, stored, before) %}
+    {% set outdated = dbt_anchor.outdated_kpis(spec, stored, known.request) %}
+    {% set changed = dbt_anchor.changed_kpis(spec.kpis, stored, before) | reject('in', outdated) | list %}
     {% set time = dbt_anchor.load_time(stored | map(attribute='created_at') | map('string') | list, known.request) %}
     {% set added = [] %}
     {% for kpi in changed %}
@@ -52,11 +54,11 @@
         {% do added.append(dict(dict.fromkeys(columns), is_actual=true, created_at=time, version=version, **kpi)) %}
     {% endfor %}
     {% set actual = stored | selectattr('is_actual') | list %}
-    {% set kept = spec.kpis | reject('in', changed) | map(attribute='kpi_id') | list %}
-    {% set ended = actual | map(attribute='kpi_id') | reject('in', kept) | list %}
+    {% set ended = dbt_anchor.ended_kpi_ids(spec, actual, changed) %}
     {% set versions = dbt_anchor.last_kpi_versions(stored + added, before) %}
-    {% set state = {'digests': {}, 'versions': versions, 'types': columns} %}
-    {% for row in actual | selectattr('kpi_id', 'in', kept) | list + added %}
+    {% set state = {'digests': {}, 'versions': versions, 'types': columns,
+        'outdated': outdated | map(attribute='digest') | list} %}
+    {% for row in actual | rejectattr('kpi_id', 'in', ended) | list + added %}
         {% do state.digests.update({row.kpi_id | string: row.digest}) %}
     {% endfor %}
 

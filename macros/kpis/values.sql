@@ -47,7 +47,8 @@
 {% macro decide_kpi(spec, known) %}
     {% set registry, name = known.states.get(dbt_anchor.state_name(spec.registry), {}), spec.node.name %}
     {% set alterations, refusals = [], [] %}
-    {% if registry.get('digests', {}).get(spec.id) != spec.digest and not known.request.is_trial %}
+    {% set is_outdated = spec.digest in registry.get('outdated', []) %}
+    {% if registry.get('digests', {}).get(spec.id) != spec.digest and not (is_outdated or known.request.is_trial) %}
         {% do refusals.append('dim_kpi does not have this version of ' ~ name
             ~ ' yet. Build them together: --select dim_kpi ' ~ name) %}
     {% endif %}
@@ -60,7 +61,7 @@
     {% set is_new = not known.exists and not known.facts.migration %}
     {% set action, reason = ('create', 'it is new') if is_new else ('load', 'it computes its window') %}
     {{ return(dbt_anchor.decision(action, reason, {}, alterations, refusals,
-        layout=dbt_anchor.kpi_layout(), version=registry.get('versions', {}).get(spec.id),
+        layout=dbt_anchor.kpi_layout(), version=registry.get('versions', {}).get(spec.id), is_outdated=is_outdated,
         defines_view=alterations or not known.facts.has_view or known.state.docs != known.docs)) }}
 {% endmacro %}
 
@@ -72,6 +73,11 @@
         {% set ddl = 'create or replace view ' ~ spec.view ~ ' as\n' ~ dbt_anchor.present_kpi_values(history) %}
         {% do dbt_anchor.dispatch('redefine')(spec.view, ddl, 'view') %}
         {% do dbt_anchor.store_descriptions(spec.view, dbt_anchor.kpi_columns(), spec.node) %}
+    {% endif %}
+    {% if decision.is_outdated %}
+        {% do dbt_anchor.this_load().warnings.append(spec.node.name ~ ' was not computed, as sync has taken up a later '
+            ~ 'edit of it. Give dbt the files in force: --project-dir "$(realpath .sync/current)"') %}
+        {{ return({}) }}
     {% endif %}
     {% set window = dbt_anchor.find_kpi_window(spec, decision.version) %}
     {% if not window %}

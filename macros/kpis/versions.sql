@@ -20,6 +20,31 @@
 {% endmacro %}
 
 
+{# With sync on, the deployed files `may_be_behind` the analysts' edits. In production they bring back no version that
+   has ended. #}
+{% macro outdated_kpis(spec, stored, request) %}
+    {% if not (spec.may_be_behind and request.is_production) %}
+        {{ return([]) }}
+    {% endif %}
+    {% set actual = stored | selectattr('is_actual') | map(attribute='digest') | list %}
+    {% set ended = stored | map(attribute='digest') | reject('in', actual) | list %}
+    {{ return(spec.kpis | selectattr('digest', 'in', ended) | list) }}
+{% endmacro %}
+
+
+{# Those whose `actual` version ends. Files that may be behind can't tell a removed KPI from one that they lack. #}
+{% macro ended_kpi_ids(spec, actual, changed) %}
+    {% set in_sheet = spec.kpis | map(attribute='kpi_id') | list %}
+    {% set changed_ids, ended = changed | map(attribute='kpi_id') | list, [] %}
+    {% for id in actual | map(attribute='kpi_id') %}
+        {% if id in changed_ids or (id not in in_sheet and not spec.may_be_behind) %}
+            {% do ended.append(id) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(ended) }}
+{% endmacro %}
+
+
 {# The highest version that each id is known to have had. #}
 {% macro last_kpi_versions(stored, state) %}
     {% set versions = dict(state.get('versions', {})) %}

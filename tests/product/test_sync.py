@@ -87,6 +87,23 @@ def test_good_edits_are_taken_up_and_bad_ones_named_by_cell(warehouse):
     assert warehouse.query("select value from marts.fct_dm_kpi_defined where metric_name_en = 'twice'") == [(60,)]
 
 
+def test_a_build_of_the_deployed_files_leaves_the_analysts_kpis_alone(duck):
+    def build_synced(kpis):
+        assert sync(duck.folder, kpis=KPIS + kpis)[1] == ""
+        shutil.copy(duck.folder / "profiles.yml", files_in_force(duck.folder))
+        Warehouse(duck.engine, files_in_force(duck.folder)).build(None, "--select", "dim_kpi+")
+
+    deploy(duck)
+    duck.build()
+    build_synced(kpi("total", "2 * sum(price)") + kpi("theirs", "count(*)"))
+    duck.build()
+    versions = ("marts.dim_kpi", "metric_name_en version is_actual", ("total", 1, False), ("total", 2, True))
+    duck.expect(*versions, ("theirs", 1, True))
+    duck.expect("marts.fct_dm_kpi", "value", (60,), (2,))
+    build_synced(kpi("total", "2 * sum(price)"))
+    duck.expect(*versions, ("theirs", 1, False))
+
+
 def test_the_last_good_files_stay_through_faults_and_deployments(duck):
     folder = duck.folder
     assert "sync is off" in sync(folder)[1]
