@@ -1491,9 +1491,7 @@ macros:
       "docs":
         "show": false
   - name: "knot"
-    config:
-      "docs":
-        "show": false
+    description: "The view `&lt;knot>_values`. A closed list has `values`, pairs of a value and its description, in order. An open one has the refs of its `attributes`, and shows what those hold. A generated model is one call of this, and you can write the same by hand."
   - name: "knot_literal"
     config:
       "docs":

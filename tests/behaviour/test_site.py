@@ -11,7 +11,8 @@ def test_every_snippet_runs_whatever_things_are_called(warehouse):
     warehouse.sheet(
         sources='source,table,kind,key,valid_from\nsrc,users,history,id,since\nsrc,members,current,"id, code",',
         anchors="name,key_type,feed\nuser,integer,users\ngroup,text,",
-        attributes="anchor,name,type,historized,value\nuser,select,integer,yes,boss",
+        attributes="anchor,name,type,historized,value\nuser,select,order,yes,boss",
+        knots="name,type,value,description\norder,integer,2,{{ two }} | <b>",
         ties="""
             anchor1,anchor2,role2,cardinality,historized,feed,value
             user,user,order,many-to-one,yes,,boss

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from generator.files.markup import markdown
 from generator.files.nodes import Node
+from generator.files.site.knots import knot_guide, knotted_columns
 from generator.files.site.snippets import Snippets, schema_prefix
 from generator.files.site.words import Words, grain, is_timed_by_load, known_from, listed, table
 from generator.model.entities import Anchor, Attribute, Tie
@@ -43,6 +44,7 @@ class _Guides:
             yield anchor.perspective("now"), self.now(anchor)
             yield anchor.perspective("history"), self.history(anchor)
             yield from ((tie.table, self.pairs(tie)) for tie in anchor.ties if tie.is_many_to_many)
+        yield from ((knot.view, knot_guide(knot, self.words, self.sql)) for knot in self.warehouse.knots)
         yield from ((mart.name, self.mart(mart)) for mart in self.warehouse.marts)
         yield from ((kpi.model, self.kpi(kpi)) for kpi in self.warehouse.kpis)
         yield "fct_dm_kpi", ["Every KPI's values, by its name:", self.sql.named_kpis()]
@@ -55,6 +57,7 @@ class _Guides:
         yield self.sql.now(anchor)
         key = self.nodes[anchor.perspective("now")].columns[anchor.bk]
         yield f"**Find one by `{anchor.bk}`.** {markdown(key.description)} Click any column below for its meaning."
+        yield from knotted_columns(anchor, self.words)
         yield f"**At a past time.** `{anchor.perspective('as_of')}` has the same columns. Each change is in {history}."
         yield self.sql.as_of(anchor)
         yield from self._limits_of_past(anchor)

@@ -6,6 +6,7 @@ from generator.files.markup import markdown
 from generator.files.nodes import Node
 from generator.files.site.diagram import Picture
 from generator.files.site.guides import NOT_BETWEEN
+from generator.files.site.knots import knots_section
 from generator.files.site.snippets import Snippets
 from generator.files.site.words import Words, first_paragraph, grain, known_from, table
 from generator.model.entities import Anchor
@@ -19,6 +20,7 @@ TERMS = """## Words used here
 | entity, or anchor | A kind of thing that has an identity, such as a customer or an order. |
 | attribute | A fact about an entity, such as its name. It is a column of the entity's views. |
 | tie | A relationship between two entities. |
+| knot | A small list of values that attributes share, such as the levels of urgency. |
 | business key, `_bk` | What the source system calls one of them, such as an order number. Filter by it. |
 | id, `_id` | A UUID made from the business key. Join by it. It never equals a source's own id. |
 | living | Present in its source and not deleted. A key that others only refer to is not living. |
@@ -28,7 +30,8 @@ DIAGRAM_KEY = (
     "In the diagrams, a red square is an entity and a circle one of its attributes. A diamond is a tie between the two "
     "entities that its lines reach. The mark at each end says how many can stand there: **n** and **1** mean that "
     "many of the first share one of the second, and **n** at both ends means many to many. A double outline keeps "
-    "history, and a pale square is drawn in full in another diagram."
+    "history, and a pale square is drawn in full in another diagram. A rounded box is a knot, whose values the "
+    "attribute beside it takes."
 )
 
 
@@ -36,7 +39,7 @@ def overview(warehouse: Warehouse, pictures: list[Picture], nodes: list[Node], p
     page = _Page(warehouse, project)
     descriptions = {node.name: node.description for node in nodes}
     parts = ["# The warehouse", *page.start(), *page.marts(descriptions), *page.kpis(), TERMS]
-    parts += [*page.entities(pictures), *page.loads()]
+    parts += [*page.entities(pictures), *knots_section(warehouse.knots, page.words), *page.loads()]
     # dbt allows one front page. A project that has its own can still show this block with doc().
     name = "anchor_overview" if project.has_overview else "__overview__"
     return f"{{% docs {name} %}}\n" + "\n\n".join(parts) + "\n{% enddocs %}\n"
