@@ -7,8 +7,10 @@
    so a broken rule stops none. #}
 {% macro checked_rule(query, rule, tables) %}
     {% do ref('_rules') %}
-    {% if not execute or not dbt_anchor.log_relation() or dbt_anchor.run_memory().request.is_trial %}
+    {% if not execute or not dbt_anchor.log_relation() %}
         {{ return(query) }}
+    {% elif dbt_anchor.run_memory().request.is_trial %}
+        {{ return(dbt_anchor.in_project_zone(query)) }}
     {% endif %}
     {% set hash = dbt_anchor.rule_hash(query, tables) %}
     {% set passed = dbt_anchor.state_of(dbt_anchor.rules_relation()).get('passed', {}).get(model.name) %}
@@ -19,6 +21,15 @@
     {% endif %}
     {% set checked = dbt_anchor.run_memory().setdefault('rules', {}) %}
     {% do checked.update({model.unique_id: {'rule': rule, 'hash': hash, 'tables': tables}}) %}
+    {{ return(dbt_anchor.in_project_zone(query)) }}
+{% endmacro %}
+
+
+{# dbt runs a test on the connection that compiled it, so this sets the zone in which the query takes days. #}
+{% macro in_project_zone(query) %}
+    {% if flags.WHICH in ('build', 'test') %}
+        {% do dbt_anchor.dispatch('open_session')(dbt_anchor.project_zone()) %}
+    {% endif %}
     {{ return(query) }}
 {% endmacro %}
 
@@ -37,7 +48,7 @@
     {% if not states or states | reject | list or dbt_anchor.run_memory().request.is_deferring %}
         {{ return(none) }}
     {% endif %}
-    {{ return(dbt_anchor.fingerprint([query, states])) }}
+    {{ return(dbt_anchor.fingerprint([query, states, dbt_anchor.project_zone()])) }}
 {% endmacro %}
 
 
@@ -71,7 +82,7 @@
 
 {% macro read_breaking_keys(result) %}
     {% set query = 'select * from (\n' ~ result.node.compiled_code ~ '\n) as broken order by 1 limit 5' %}
-    {{ return(dbt_anchor.fetch_rows(query) | map('first') | list) }}
+    {{ return(dbt_anchor.fetch_rows(dbt_anchor.in_project_zone(query)) | map('first') | list) }}
 {% endmacro %}
 
 

@@ -137,3 +137,19 @@ def test_faulty_rules_and_tests_say_where_and_what_to_do(duck):
         'column "aeg" is unknown',
     ]:
         assert expected in str(refusal.value)
+
+
+def test_a_check_takes_the_day_from_the_projects_zone(warehouse):
+    warehouse.source("sales", "id integer, sold timestamptz, day date", [(1, "2026-03-01 20:00+00", "2026-03-01")])
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,sales,current,id",
+        anchors="name,key_type,feed\nsale,integer,sales",
+        attributes="""
+            anchor,name,type,check
+            sale,sold,timestamptz,[day] = {{ dbt_anchor.local_date('sold') }}
+            sale,day,date,[day] = cast([sold] as date)
+            """,
+    )
+    assert rules(warehouse.build("2026-03-02"), "pass") == {"sale_day_passes_check", "sale_sold_passes_check"}
+    warehouse.dbt("test", "--select", "tag:rule", "--store-failures")
+    warehouse.dbt("test", "--select", "tag:rule", timezone="Asia/Tokyo", fails="sale_day_passes_check")
