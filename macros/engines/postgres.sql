@@ -27,6 +27,18 @@
         'fail': 'cast(cast({0} as integer) || {0} as {1})',
         'day_series': 'cross join lateral generate_series(0, {1} - {0}) as days (step)',
         'analyze': 'analyze (skip_locked) {0}',
+        'advice': {
+            'canceling statement due to statement timeout':
+                "The server's statement_timeout ended the load, and nothing of it was kept. A first load or a rebuild "
+                ~ 'can take long. Lift the limit for the loading role: `alter role <role> set statement_timeout = 0`.',
+            'canceling statement due to lock timeout':
+                "The server's lock_timeout ended the load while it waited for another session, and nothing of it was "
+                ~ 'kept. Build again, or lift the limit: `alter role <role> set lock_timeout = 0`.',
+            'row is too big|can have at most 16\\d\\d (columns|entries)':
+                'It is too wide for PostgreSQL, and nothing was written. A row holds about 8 kB of numbers, times and '
+                ~ 'short texts, in at most 1,600 columns. Give the anchor or the mart fewer: move some attributes to '
+                ~ 'a second anchor with a feed of its own, or gather them in one `json` attribute.',
+        },
         'compact': 'vacuum full {0}',
         'unhashed_joins': 'set local enable_nestloop to {0}; set local enable_mergejoin to {0}',
         'is_unedited': "({1}) = (select obj_description(oid, 'pg_trigger') from pg_trigger where tgname = 'note_edit'"
@@ -74,6 +86,7 @@
 
 
 {% macro postgres__commit_session() %}
+    {% do dbt_anchor.postgres_refill() %}
     {% do dbt_anchor.run_sql('commit') %}
     {% do adapter.commit() %}
 {% endmacro %}

@@ -4,17 +4,26 @@
    anything but a 'table', which is altered in place, is itself dropped first and gets its grants back. #}
 {% macro postgres__redefine(relation, ddl, kind='table', parameter_count=0) %}
     {% set name = relation.include(database=false) | string %}
-    {% set parameters = '(' ~ (['timestamptz'] * parameter_count) | join(', ') ~ ')' if kind == 'function' else '' %}
+    {% set root = dbt_anchor.postgres_oid(relation) %}
+    {% if kind == 'function' %}
+        {% set parameters = (['timestamptz'] * parameter_count) | join(', ') %}
+        {% set root = 'to_regprocedure(' ~ dbt_anchor.text_literal(name ~ '(' ~ parameters ~ ')') ~ ')' %}
+    {% endif %}
+    {% do dbt_anchor.postgres_lock_with_readers(relation, root) %}
     {% set block %}
-do $redefine$
 declare
-    ddl constant text := {{ dbt_anchor.text_literal('\n' ~ ddl ~ '\n') }};
-    root oid := {{ 'to_regprocedure' if kind == 'function' else 'to_regclass' }}(
-        {{- dbt_anchor.text_literal(name ~ parameters) }});
+    ddl text := {{ dbt_anchor.text_literal('\n' ~ ddl ~ '\n') }};
+    root constant oid := {{ root }};
     objects jsonb;
     object jsonb;
     step text;
 begin
+    {%- if kind == 'view' %}
+    {#- Replacing a view clears its options, such as security_barrier. #}
+    ddl := concat(ddl, (
+        select format('; alter view %s set (%s)', oid::regclass, array_to_string(reloptions, ', '))
+        from pg_class where oid = root and relkind = 'v' and reloptions is not null));
+    {%- endif %}
     begin
         execute ddl;
         return;
@@ -22,7 +31,6 @@ begin
         or invalid_function_definition or wrong_object_type or duplicate_table then
         if root is null then raise; end if;
     end;
-    {{ dbt_anchor.advisory_lock('dependent views') | replace('select', 'perform', 1) }};
     {{ dbt_anchor.postgres_dependents(include_root=kind != 'table') }}
     for object in select value from jsonb_array_elements(objects) with ordinality order by ordinality desc loop
         execute format('drop %s %s', object ->> 'kind', object ->> 'name');
@@ -56,16 +64,57 @@ begin
             exception when undefined_column then null;
             end;
         end loop;
+        if (object ->> 'is_filled')::boolean then
+            perform set_config('dbt_anchor.unfilled',
+                array_append({{ dbt_anchor.postgres_unfilled() }}, object ->> 'name')::text, true);
+        end if;
     end loop;
-end $redefine$;
-select current_setting('dbt_anchor.lost', true)
+end
     {% endset %}
-    {% set tag = '$redefine_' ~ local_md5(ddl)[:8] ~ '$' %}
-    {% set head, _, rest = block.partition('$redefine$') %}
-    {% set body, _, tail = rest.rpartition('$redefine$') %}
-    {% set lost = dbt_anchor.fetch_rows(head ~ tag ~ body ~ tag ~ tail)[0][0] %}
+    {% set outcome = "select current_setting('dbt_anchor.lost', true), current_setting('dbt_anchor.unfilled', true), "
+        ~ "set_config('dbt_anchor.lost', '', true)" %}
+    {% set lost, unfilled, _ = dbt_anchor.fetch_rows(dbt_anchor.postgres_do(block) ~ ';\n' ~ outcome)[0] %}
     {% if lost %}
         {% do exceptions.warn('These views read a column that ' ~ name ~ ' no longer has, and were dropped:' ~ lost) %}
+    {% endif %}
+    {% if unfilled %}
+        {% do dbt_anchor.run_memory().update({'has_unfilled_views': true}) %}
+    {% endif %}
+{% endmacro %}
+
+
+{# The materialized views that this transaction has made again, and must fill once its tables have their rows. #}
+{% macro postgres_unfilled() -%}
+    nullif(current_setting('dbt_anchor.unfilled', true), '')::text[]
+{%- endmacro %}
+
+
+{# A user's query that fails must not hold up a load. Views were made after those they read, so ids give the order. #}
+{% macro postgres_refill() %}
+    {% if not dbt_anchor.run_memory().has_unfilled_views %}
+        {{ return(none) }}
+    {% endif %}
+    {% set block %}
+declare
+    view regclass;
+begin
+    for view in
+        select oid from pg_class
+        where oid in (select to_regclass(unnest({{ dbt_anchor.postgres_unfilled() }}))) and relkind = 'm' order by oid
+    loop
+        begin
+            execute format('refresh materialized view %s', view);
+        exception when others then
+            perform set_config('dbt_anchor.lost', concat(current_setting('dbt_anchor.lost', true), ' ', view), true);
+        end;
+    end loop;
+end
+    {% endset %}
+    {% set failed = dbt_anchor.fetch_value(
+        dbt_anchor.postgres_do(block) ~ ";\nselect current_setting('dbt_anchor.lost', true)") %}
+    {% if failed %}
+        {% do exceptions.warn('These materialized views were made again and could not be filled. '
+            ~ 'Refresh each to see why:' ~ failed) %}
     {% endif %}
 {% endmacro %}
 
@@ -77,14 +126,7 @@ select current_setting('dbt_anchor.lost', true)
 
 {# Fills `objects` with what depends on `root`, parents first, and the statements that remake each. #}
 {% macro postgres_dependents(include_root) -%}
-    with recursive readers (oid, depth) as (
-        select root, 0
-        union
-        select ev_class, depth + 1
-        from readers
-        join pg_depend on refobjid = readers.oid and classid = 'pg_rewrite'::regclass
-        join pg_rewrite on pg_rewrite.oid = objid and ev_class <> readers.oid
-    ),
+    {{ dbt_anchor.postgres_readers() }},
     {#- A view's definition names a function's columns by position, and they may move. #}
     positions as (
         select coalesce('(' || string_agg(quote_ident(name), ', ' order by place) || ')', '') as aliases
@@ -93,18 +135,23 @@ select current_setting('dbt_anchor.lost', true)
     ),
     described as (
         select oid, depth, relowner as owner, relacl as acl, reloptions, oid::regclass::text as name,
+            relkind = 'm' and (relispopulated or oid::regclass::text = any ({{ dbt_anchor.postgres_unfilled() }}))
+                as is_filled,
             case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind
-        from (select oid, max(depth) as depth from readers group by oid) as deepest
+        from readers
         join pg_class using (oid)
         union all
-        select oid, 0, proowner, proacl, null, oid::regprocedure::text, 'function' from pg_proc where oid = root
+        select oid, 0, proowner, proacl, null, oid::regprocedure::text, false, 'function'
+        from pg_proc where oid = root
     )
     select coalesce(jsonb_agg(jsonb_build_object(
         'kind', kind,
         'name', name,
-        'create', case when depth > 0 then format('create %s %s %s as %s',
+        'is_filled', is_filled and depth > 0,
+        'create', case when depth > 0 then format('create %s %s %s as %s %s',
             kind, name, 'with (' || array_to_string(reloptions, ', ') || ')',
-            replace(pg_get_viewdef(oid), (select aliases from positions), '')) end,
+            rtrim(replace(pg_get_viewdef(oid), (select aliases from positions), ''), ';'),
+            case kind when 'materialized view' then 'with no data' end) end,
         {#- Until its model runs, a view of wide rows that no longer fits them joins the core tables. #}
         'stand_in', (
             select format('create view %s as %s', name, description)

@@ -9,6 +9,7 @@
 {# A publication forbids updates to a table that has neither a key nor a replica identity. #}
 {% macro postgres__allow_updates(relation, layout={}) %}
     {% if not dbt_anchor.fetch_rows(dbt_anchor.postgres_indexes(relation) ~ ' and indisprimary') %}
+        {% do dbt_anchor.postgres_lock_with_readers(relation) %}
         {% do dbt_anchor.run_sql('alter table ' ~ relation ~ ' replica identity full') %}
     {% endif %}
 {% endmacro %}

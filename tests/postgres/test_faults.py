@@ -3,13 +3,12 @@
 import random
 import subprocess
 import sys
-import time
-from contextlib import closing, contextmanager
 
 import pytest
 
 from tests.harness.engines import Postgres
 from tests.harness.warehouse import ROOT, Warehouse, uid
+from tests.postgres.shop import finish, held, wait_for_blocked
 
 AT = "2026-03-02"
 TABLES = [
@@ -49,31 +48,6 @@ def undisturbed(server, tmp_path_factory):
 @pytest.fixture
 def live(pg):
     return ready_for_second_load(pg)
-
-
-@contextmanager
-def held(warehouse, statement):
-    """Keeps a lock, so that a load stops at a known point."""
-    with closing(warehouse.engine.connect()) as connection:
-        connection.cursor().execute(f"begin; {statement}")
-        yield
-
-
-def wait_for_blocked(warehouse, count=1, query="%"):
-    blocked = f"""
-        select pid from pg_stat_activity
-        where datname = current_database() and wait_event_type = 'Lock' and query like '{query}'"""
-    deadline = time.monotonic() + 120
-    while len(found := warehouse.query(blocked)) < count:
-        assert time.monotonic() < deadline, "the load never reached the lock"
-        time.sleep(0.05)
-    return [pid for (pid,) in found]
-
-
-def finish(*runs):
-    for run in runs:
-        output = run.communicate()[0]
-        assert run.returncode == 0, output
 
 
 def hold_state(table):

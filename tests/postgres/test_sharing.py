@@ -2,20 +2,11 @@
 
 import json
 import re
-import uuid
-
-import pytest
 
 from tests.harness.engines import Postgres
 from tests.harness.warehouse import ROOT
+from tests.postgres.shop import SHEET, new_role
 
-SHEET = {
-    "sources": "source,table,kind,key\nsrc,items,current,id",
-    "anchors": "name,key_type,feed\nitem,integer,items",
-    "attributes": "anchor,name,type,historized\nitem,price,integer,yes\nitem,name,text,no",
-    "marts": "name,anchor,source\ndim_item,item,\nitem_copy,,ref('item_now')",
-    "mappings": "mart,column,value\ndim_item,price,[price]\ndim_item,name,[name]",
-}
 OURS = [
     "staging.stg_src__items",
     "intermediate.it_pri_item_price_his",
@@ -26,20 +17,9 @@ OURS = [
 ]
 
 
-def new_role():
-    return f"role_{uuid.uuid4().hex[:8]}"
-
-
 def documented_sql(heading):
     text = (ROOT / "docs" / "postgresql.md").read_text(encoding="utf-8")
     return re.search(rf"## {heading}\n.*?```sql\n(.*?)```", text, re.DOTALL)[1]
-
-
-@pytest.fixture
-def shop(pg):
-    pg.source("items", "id integer, price integer, name text", [(1, 5, "pen")])
-    pg.sheet(**SHEET)
-    return pg
 
 
 def test_views_and_grants_survive_every_build(shop):
@@ -52,6 +32,10 @@ def test_views_and_grants_survive_every_build(shop):
         create view src.on_prices as select * from src.prices, (select count(*) from marts.item_history) as n;
         create materialized view src.cached as select price from marts.dim_item; create index on src.cached (price);
         create view src.then as select price from marts.item_as_of(now());
+        alter view marts.item_now set (security_barrier); alter view marts.item_history set (security_invoker);
+        alter view staging.stg_src__items set (security_barrier);
+        create materialized view src.on_cached as select price from src.cached;
+        create materialized view src.unfilled as select price from marts.dim_item with no data;
         create view src.staged as select item__price from staging.stg_src__items;
         create view src.copied as select price from marts.item_copy;
         create view src.names as select name from marts.item_now;
@@ -60,7 +44,7 @@ def test_views_and_grants_survive_every_build(shop):
         alter default privileges grant select on tables to {outsider};
     """)
     facts = f"""
-        select relname, relowner::regrole::text, reloptions::text, obj_description(oid), relhasindex,
+        select relname, relowner::regrole::text, reloptions::text, obj_description(oid), relhasindex, relispopulated,
             has_any_column_privilege('{analyst}', oid, 'select'), has_table_privilege('{outsider}', oid, 'select')
         from pg_class
         where relkind <> 'i' and relname <> 'names' and (relnamespace = 'src'::regnamespace or oid::regclass::text = any (array{OURS}))
@@ -74,7 +58,7 @@ def test_views_and_grants_survive_every_build(shop):
     )
     shop.build("2026-03-03")
     assert shop.query(facts) == before
-    for view in ("on_prices", "then", "copied"):
+    for view in ("on_prices", "then", "copied", "cached", "on_cached"):
         assert shop.query(f"select price, pg_typeof(price)::text from src.{view}") == [(5, "bigint")]
     assert shop.query("select to_regclass('src.names'), to_regclass('marts.mine')::text") == [(None, "marts.mine")]
 
