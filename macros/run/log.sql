@@ -53,6 +53,9 @@
     {% for result in results if result.node.resource_type == 'model' and result.status in ('success', 'error') %}
         {% set load = loads.get(result.node.unique_id, {}) %}
         {% set exception = dbt_anchor.logged_exception(result, load) if result.status == 'error' else none %}
+        {% if exception and dbt_anchor.advice_on(result) %}
+            {% do log('Failure in ' ~ result.node.name ~ ': ' ~ dbt_anchor.advice_on(result), info=true) %}
+        {% endif %}
         {% set started_at = result.timing[0].started_at if result.timing else dbt_anchor.clock() %}
         {% set finished_at = result.timing[-1].completed_at if result.timing else started_at %}
         {% for node in dbt_anchor.logged_tables(result, load) if not load.is_logged %}
@@ -86,6 +89,8 @@
     {% set misfit = modules.re.search(dbt_anchor.misfit_pattern(), result.message) %}
     {% if load.refusal %}
         {{ return(load.refusal[:4000]) }}
+    {% elif dbt_anchor.advice_on(result) %}
+        {{ return(dbt_anchor.advice_on(result)) }}
     {% elif misfit %}
         {{ return(misfit[1] ~ ' has a value that ' ~ misfit[2]) }}
     {% elif result.node.config.materialized not in ('anchor_table', 'anchor_view') %}
@@ -95,6 +100,17 @@
     {% endif %}
     {{ return("The database refused a statement. Its message may quote a source's value, "
         ~ "so only dbt's output has it.") }}
+{% endmacro %}
+
+
+{# What to do about an error that the engine words poorly, or none. A macro can't catch one, so the run's end tells. #}
+{% macro advice_on(result) %}
+    {% for pattern, advice in dbt_anchor.engine().get('advice', {}).items() %}
+        {% if modules.re.search(pattern, result.message) %}
+            {{ return(advice) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(none) }}
 {% endmacro %}
 
 
