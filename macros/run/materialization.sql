@@ -57,7 +57,8 @@
     {% endif %}
     {% set relation = load.spec.own_relation or load.spec.relation %}
     {% set started_at = dbt_anchor.clock() %}
-    {% set has_extras = pre_hooks or post_hooks or config.get('grants') %}
+    {% set has_grants = dbt_anchor.has_configured_grants(relation) %}
+    {% set has_extras = pre_hooks or post_hooks or has_grants %}
     {% if has_extras %}
         {% do run_hooks(pre_hooks, inside_transaction=false) %}
         {% do dbt_anchor.claim(load) %}
@@ -66,10 +67,17 @@
 
     {# dbt has since put the ephemeral models that the query reads in front of it. #}
     {% do load.spec.update({'query': sql}) %}
+    {% do dbt_anchor.refuse_all(dbt_anchor.policy_refusals(load.spec)) %}
     {% do dbt_anchor.apply(load) %}
+    {% if load.rows %}
+        {# A policy may have come since the first look. None can since the source was read. #}
+        {% do dbt_anchor.refuse_all(dbt_anchor.thinned_source_refusals(load.spec)) %}
+    {% endif %}
 
+    {% if has_grants %}
+        {% do dbt_anchor.apply_configured_grants(relation) %}
+    {% endif %}
     {% if has_extras %}
-        {% do apply_grants(relation, config.get('grants'), should_revoke=false) %}
         {% do run_hooks(post_hooks, inside_transaction=true) %}
     {% endif %}
     {% if load.is_open %}
@@ -107,6 +115,11 @@
         {% do load.statements.append(statement | trim) %}
         {% do write(load.statements | join(';\n\n')) %}
     {% endif %}
+    {{ return(dbt_anchor.dispatch('send')(statement, fetch)) }}
+{% endmacro %}
+
+
+{% macro default__send(statement, fetch) %}
     {{ return(adapter.execute(statement, auto_begin=true, fetch=fetch)) }}
 {% endmacro %}
 
@@ -130,6 +143,13 @@
 {% macro refuse(message, logged=none) %}
     {% do (dbt_anchor.this_load() or {}).update({'refusal': logged or message}) %}
     {% do exceptions.raise_database_error(message) %}
+{% endmacro %}
+
+
+{% macro refuse_all(refusals) %}
+    {% if refusals %}
+        {% do dbt_anchor.refuse(refusals | join('\n')) %}
+    {% endif %}
 {% endmacro %}
 
 
