@@ -5,6 +5,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "advice_on"
+    config:
+      "docs":
+        "show": false
   - name: "advisory_lock"
     config:
       "docs":
@@ -133,6 +137,10 @@ macros:
       "docs":
         "show": false
   - name: "apply"
+    config:
+      "docs":
+        "show": false
+  - name: "apply_configured_grants"
     config:
       "docs":
         "show": false
@@ -319,7 +327,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery__send"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery__set_descriptions"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__sign"
     config:
       "docs":
         "show": false
@@ -359,6 +375,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery_busy_errors"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery_column_notes"
     config:
       "docs":
@@ -376,6 +396,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery_foreign_key"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery_is_unwritten_since"
     config:
       "docs":
         "show": false
@@ -404,6 +428,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery_script"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery_shape"
     config:
       "docs":
         "show": false
@@ -822,7 +850,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__send"
+    config:
+      "docs":
+        "show": false
   - name: "default__set_descriptions"
+    config:
+      "docs":
+        "show": false
+  - name: "default__set_grants"
     config:
       "docs":
         "show": false
@@ -851,6 +887,14 @@ macros:
       "docs":
         "show": false
   - name: "default__table_options"
+    config:
+      "docs":
+        "show": false
+  - name: "default__tables_with_policies"
+    config:
+      "docs":
+        "show": false
+  - name: "default__thinned_tables"
     config:
       "docs":
         "show": false
@@ -1206,11 +1250,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "grants_marker"
+    config:
+      "docs":
+        "show": false
   - name: "harmless_words"
     config:
       "docs":
         "show": false
   - name: "has_come"
+    config:
+      "docs":
+        "show": false
+  - name: "has_configured_grants"
     config:
       "docs":
         "show": false
@@ -1277,6 +1329,10 @@ macros:
       "docs":
         "show": false
   - name: "in_period"
+    config:
+      "docs":
+        "show": false
+  - name: "in_project_zone"
     config:
       "docs":
         "show": false
@@ -2121,6 +2177,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "policy_refusals"
+    config:
+      "docs":
+        "show": false
   - name: "postgres__allow_updates"
     config:
       "docs":
@@ -2197,7 +2257,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres__run_ddl"
+    config:
+      "docs":
+        "show": false
   - name: "postgres__scratch_table"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__set_grants"
     config:
       "docs":
         "show": false
@@ -2221,6 +2289,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres__tables_with_policies"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__thinned_tables"
+    config:
+      "docs":
+        "show": false
   - name: "postgres__unused_parts_sweep"
     config:
       "docs":
@@ -2234,6 +2310,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres_dependents"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres_do"
     config:
       "docs":
         "show": false
@@ -2257,6 +2337,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres_lock_with_readers"
+    config:
+      "docs":
+        "show": false
   - name: "postgres_oid"
     config:
       "docs":
@@ -2269,6 +2353,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres_readers"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres_refill"
+    config:
+      "docs":
+        "show": false
   - name: "postgres_run_with"
     config:
       "docs":
@@ -2278,6 +2370,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres_signatures"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres_unfilled"
     config:
       "docs":
         "show": false
@@ -2367,6 +2463,10 @@ macros:
       "docs":
         "show": false
   - name: "refuse"
+    config:
+      "docs":
+        "show": false
+  - name: "refuse_all"
     config:
       "docs":
         "show": false
@@ -2815,6 +2915,10 @@ macros:
       "docs":
         "show": false
   - name: "text_literal"
+    config:
+      "docs":
+        "show": false
+  - name: "thinned_source_refusals"
     config:
       "docs":
         "show": false

@@ -28,8 +28,8 @@
         'date_text': 'cast({0} as string)',
         'uuid': hyphenated.replace('HEX', digits),
         'exact': 'cast({0} as bignumeric)',
-        'json': 'parse_json({0})',
-        'is_json': 'safe.parse_json({0}) is not null',
+        'json': "parse_json({0}, wide_number_mode => 'round')",
+        'is_json': "safe.parse_json({0}, wide_number_mode => 'round') is not null",
         'to_json': 'case when {0} is not null then to_json({0}) end',
         'texts': {
             'json': 'case when {0} is not null then to_json_string({0}) end',
@@ -66,9 +66,50 @@
 
 
 {# From the table's metadata, which costs no query. #}
-{% macro bigquery__signature(relation) %}
+{% macro bigquery__sign(relation) %}
     {% set table = adapter.get_bq_table(relation) %}
-    {{ return(table and table.num_rows ~ ' rows at ' ~ table.modified) }}
+    {{ return(table and dbt_anchor.bigquery_shape(table) ~ ' at ' ~ table.modified) }}
+{% endmacro %}
+
+
+{% macro bigquery_shape(table) %}
+    {% set columns = zip(table.schema | map(attribute='name'), table.schema | map(attribute='field_type')) | list %}
+    {{ return(table.num_rows ~ ' rows of ' ~ dbt_anchor.fingerprint([columns, table.created | string])[:8]) }}
+{% endmacro %}
+
+
+{# A label or a policy tag moves the time of last change too. If nothing else has, the stored signature stands. #}
+{% macro bigquery__signature(relation) %}
+    {% set signature, stored = dbt_anchor.bigquery__sign(relation), dbt_anchor.state_of(relation).signature %}
+    {% if signature and stored and signature != stored %}
+        {% set shape, _, signed_at = stored.partition(' at ') %}
+        {% if signature.startswith(shape ~ ' at ') and dbt_anchor.bigquery_is_unwritten_since(relation, signed_at) %}
+            {{ return(stored) }}
+        {% endif %}
+    {% endif %}
+    {{ return(signature) }}
+{% endmacro %}
+
+
+{# TABLE_STORAGE is some minutes behind, and not every role may read it. In doubt the table counts as written. #}
+{% macro bigquery_is_unwritten_since(relation, time) %}
+    {% set table, literal = adapter.get_bq_table(relation), dbt_anchor.text_literal %}
+    {% set region = dbt_anchor.quoted('region-' ~ table.location | lower) %}
+    {% set script -%}
+declare _script_answer bool;
+begin
+    set _script_answer = (
+        select logical_and(storage_last_modified_time <= {{ dbt_anchor.time_literal(time) }})
+            and {{ dbt_anchor.time_literal(table.modified) }} < timestamp_sub(current_timestamp(), interval 30 minute)
+        from {{ dbt_anchor.quoted(relation.database) }}.{{ region }}.INFORMATION_SCHEMA.TABLE_STORAGE
+        where table_schema = {{ literal(relation.schema) }} and table_name = {{ literal(relation.identifier) }}
+            and not deleted);
+exception when error then
+    set _script_answer = false;
+end;
+select _script_answer
+    {%- endset %}
+    {{ return(dbt_anchor.fetch_value(script) is true) }}
 {% endmacro %}
 
 

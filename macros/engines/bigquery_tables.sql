@@ -44,7 +44,7 @@
 
 
 {# One atomic statement. It lists the columns, as a query's own have neither digits nor `not null`. It is not
-   repeated after an error, because a conversion may differ the second time. #}
+   repeated after a fault of the service, because a conversion may differ the second time. #}
 {% macro bigquery_rewrite(relation, table, name, stored, conversion, layout) %}
     {% set definitions = [] %}
     {% for field in table.schema %}

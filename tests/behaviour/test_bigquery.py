@@ -109,6 +109,8 @@ def test_an_error_that_passes_is_waited_out_without_reading_the_source_again(eve
     )
     emulator.fail_once(r"^insert into \S+jrn_src__events", "An internal error occurred and the request could not be completed.")  # fmt: skip
     emulator.fail_once(r"^create or replace table \S+scratch_compared", "Exceeded rate limits: too many table update operations")  # fmt: skip
+    emulator.fail_once(r"^insert into \S+`_log`", "Job exceeded rate limits: Your table exceeded quota")
+    emulator.fail_once(r"^merge into \S+life_client|^insert into \S+`_log`", "Too many DML statements outstanding")
     emulator.fail_once(r"^merge into \S+cl_cit_client_city_his", "Access Denied: Table")
     before = len(emulator.jobs())
 
@@ -120,5 +122,6 @@ def test_an_error_that_passes_is_waited_out_without_reading_the_source_again(eve
     assert results["jrn_src__events"].execution_time > 1 + 2 + 1
     events.expect("jrn_src__events", "client__city _batch _is_latest", ("Oslo", 1, True), ("Riga", 2, True))
     events.expect("cl_cit_client_city_his", "city valid_to", ("Oslo", None))
+    assert events.query("select name from intermediate._log where not is_success") == [("cl_cit_client_city_his",)]
     events.build("2026-03-03")
     events.expect("cl_cit_client_city_his", "city valid_to", ("Oslo", "2026-01-02"), ("Riga", None))

@@ -17,6 +17,7 @@ from local_bigquery.engine import database
 from local_bigquery.errors import BigQueryError
 from local_bigquery.jobs import merge, query
 from local_bigquery.sql import script
+from local_bigquery.sql.rules import information_schema
 
 FOLDER = Path(sys.argv[1])
 run_job, run_merge, run_statement = query.execute, merge.run, script.Interpreter.sql
@@ -27,8 +28,10 @@ REWRITES = {
     r"cast\('(1e[23]\d)' as bignumeric\)": r"\1",
     # It doesn't coerce a table function's literal argument.
     r"(_as_of`?\()('[^']+'\))": r"\1timestamp \2",
+    # Its TABLE_STORAGE is never behind, so no test has to wait for it.
+    r"(?s)interval 30 minute(?=.*TABLE_STORAGE)": "interval 0 minute",
     # It empties a table that is replaced from itself before it reads it.
-    r"(?s)(create or replace table (\S+)` \(.*? as )(select \* replace .* from \2`)$": (
+    r"(?s)(create or replace table (\S+)` \(.*? as )(select \* replace .* from \2`)(?=\n;)": (
         r"create table \2_new` as \3; \1select * from \2_new`; drop table \2_new`"
     ),
 }
@@ -124,6 +127,13 @@ def table_with_time(*table: str) -> Any:
     return found.replace(lastModifiedTime=str(max(int(found.lastModifiedTime), written_at.get(table, 0))))
 
 
+def table_storage(*scope: Any) -> Any:
+    """On BigQuery only a change of rows moves a table's time in this view."""
+    columns = ["table_schema", "table_name", "storage_last_modified_time TIMESTAMP", "deleted BOOL"]
+    rows = [[*table[1:], information_schema._timestamp(str(time)), False] for table, time in written_at.copy().items()]
+    return columns, rows
+
+
 shortcuts.take()
 database.FUNCTIONS = [*database.FUNCTIONS, Path(__file__).with_name("functions.sql")]
 # It rewrites each macro that this matches. Its own are in upper case, so minding the case spares ours.
@@ -131,4 +141,5 @@ database.MACRO = re.compile(database.MACRO.pattern)
 query.execute, script.Interpreter.sql = execute, statement_or_error
 merge.run = lambda cursor, *arguments: run_merge(MergeCursor(cursor), *arguments)
 tables.load, database.writing = table_with_time, noted_writing
+information_schema.VIEWS["TABLE_STORAGE"] = table_storage
 cli.main(sys.argv[2:])
