@@ -96,6 +96,9 @@ class SourceRow(Row):
     dag_id: v.DagId = column("Feeds with one dag_id share a DAG. Default: am_ and the source.", "")
     owner: v.Text = column("Who looks after the feed.", "")
     description: v.Text = column("What the table holds.", "")
+    columns: v.Items = column(
+        "With a connection: a list of columns to copy beside those that the feed's cells name, or * for all.", ()
+    )
 
 
 class AnchorRow(Row):
