@@ -11,6 +11,7 @@ import click
 
 from dbt_anchor.cli.add import add_command
 from dbt_anchor.cli.extract import extract_command
+from dbt_anchor.cli.importing import import_command
 from dbt_anchor.cli.options import FOLDER, OWN_PROCESS, chosen, connection_options, project_options
 from dbt_anchor.cli.sync import sync_command
 from dbt_anchor.cli.warehouse import WAREHOUSE_COMMANDS
@@ -78,6 +79,7 @@ def kpi_history_command(name: str, **dbt: Any) -> None:
 
 
 cli.add_command(add_command)
+cli.add_command(import_command)
 for command in WAREHOUSE_COMMANDS:
     cli.add_command(command)
 cli.add_command(extract_command)

@@ -1,0 +1,1 @@
+"""The command `import`: from an Anchor Modeler file to rows of the sheet."""
