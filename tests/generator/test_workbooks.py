@@ -8,6 +8,7 @@ from openpyxl.chart import BarChart, Reference
 
 from generator.faults import Faults, Refusal
 from generator.sheet.rows import read_sheet
+from generator.sheet.template import empty_workbook
 from generator.sheet.writing import with_rows
 
 ANCHORS = "xl/worksheets/sheet1.xml"
@@ -96,3 +97,25 @@ def test_rows_that_would_spoil_something_are_given_to_paste(tmp_path, old, new, 
 def test_any_error_that_the_workbook_marks_is_a_fault(tmp_path):
     with pytest.raises(Refusal, match="anchors!A3: this cell shows the formula error #BUSY!"):
         read(workbook(tmp_path, ('<row r="3">', '<row r="3"><c r="A3" t="e"><v>#BUSY!</v></c>')))
+
+
+@pytest.mark.parametrize(("tab", "column", "listed"), [
+    ("attributes", "anchor", "anchors!$A:$A"), ("ties", "anchor2", "anchors!$A:$A"), ("marts", "anchor", "anchors!$A:$A"),
+    ("anchors", "feed", "sources!$C:$C"), ("attributes", "type", "knots!$A:$A"), ("mappings", "mart", "marts!$A:$A"),
+])  # fmt: skip
+def test_a_new_workbooks_drop_downs_lead_to_its_own_names(new_workbook, tab, column, listed):
+    book = new_workbook
+    below = next(f"{cell.column_letter}2" for cell in book[tab][1] if cell.value == column)
+    [menu] = [menu for menu in book[tab].data_validations.dataValidation if below in menu.sqref]
+    title, cells = menu.formula1.replace("$", "").split("!")
+    assert listed in book[title.strip("'")][cells][-1][0].value
+    assert not menu.showErrorMessage
+
+
+@pytest.fixture(scope="module")
+def new_workbook(tmp_path_factory):
+    path, faults = tmp_path_factory.mktemp("new") / "sheet.xlsx", Faults()
+    path.write_bytes(empty_workbook())
+    read_sheet(str(path), faults)
+    assert (faults.found, faults.notes) == ([], [])
+    return openpyxl.load_workbook(path)
