@@ -39,4 +39,6 @@ def lookup_call(column: str, lookup: Lookup) -> Code:
     else:
         pairs, result_type = [(value, row.description) for value, row in knot.values.items()], "text"
     arguments = [Code(f"dbt_anchor.quoted({literal(column)})"), knot.type, pairs, result_type]
-    return Code(f"dbt_anchor.knot_lookup({', '.join(literal(argument, depth=0) for argument in arguments)})")
+    written = ", ".join(literal(argument, depth=0) for argument in arguments)
+    # A description that mentions ref('model') would be taken for one when the marts are put in order.
+    return Code("dbt_anchor.knot_lookup({})".format(written.replace("ref(", "ref\\u0028")))

@@ -1,5 +1,6 @@
 """Checks the tab knots, and the attributes whose type is a knot."""
 
+import datetime as dt
 from dataclasses import dataclass, replace
 
 from generator.faults import Faults, unknown
@@ -112,6 +113,8 @@ def _values(rows: list[KnotRow], type_: str, faults: Faults) -> dict[str, KnotRo
         except ValueError as error:
             faults.add(place, str(error))
             continue
+        if type_ == "timestamptz" and not dt.datetime.fromisoformat(row.value).tzinfo:
+            faults.add(place, "this time would be read in each reader's own zone. Add an offset, such as +00:00.")
         if first is not row:
             faults.add(place, f"{first.at.cell('value')} has the same value. Remove one.")
     return values

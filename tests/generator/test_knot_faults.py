@@ -31,6 +31,7 @@ def read(tmp_path):
     ("knots", KNOTS + "n,integer,one", 'knots!C5: "one" is not a value of the type integer'),
     ("knots", KNOTS + "n,integer,3000000000", "knots!C5: \"3000000000\" is not a value"),
     ("knots", KNOTS + 'n,"numeric(3,1)",1.25', 'knots!C5: "1.25" is not a value'),
+    ("knots", KNOTS + "n,timestamptz,2026-01-01 10:00", "knots!C5: this time would be read in each reader's own"),
     ("knots", KNOTS + "n,json,", "knots!B5: json can't be compared"),
     ("knots", KNOTS + "n,level,", 'knots!B5: type "level" is unknown'),
     ("knots", KNOTS + "string,,a", 'knots!A5: "string" is a type'),
