@@ -70,6 +70,7 @@ def _map(node: Node, mart: Mart, anchor: Anchor, text: ModelText) -> None:
         jumps={name: _jump(mart, jump) for jump, name in _jump_names(mart).items()},
         columns={short(mapping.column_name): _column(mart, mapping, text) for mapping in mart.mappings},
         where=text.sql("where", row.where, _namer(mart.paths)),
+        is_pure=mart.is_pure,
     )
 
 

@@ -9,6 +9,7 @@ from generator.model.core import SYSTEM_COLUMNS, Core
 from generator.model.entities import Anchor
 from generator.model.names import LONGEST, Namespace, ref_target, short
 from generator.model.paths import Path, resolve
+from generator.model.purity import is_pure
 from generator.project import Project
 from generator.sheet.schema import MappingRow, MartRow, Sheet
 from generator.sheet.sql import Sql
@@ -31,6 +32,14 @@ class Mart:
         """Its own, and those whose keys it aggregates."""
         members = [aggregate.jump[-1].target for aggregate in self.aggregates.values()]
         return list(dict.fromkeys(filter(None, [self.anchor, *members])))
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether a key's rows can change only when its paths do."""
+        cells = [self.row.where, self.row.as_of]
+        for mapping in self.mappings:
+            cells += [mapping.value, mapping.filter, *(sql for sql, _ in mapping.choose)]
+        return all(is_pure(sql) for sql in cells if sql)
 
     @property
     def name(self) -> str:

@@ -2,18 +2,11 @@
    members. Each aggregate becomes a step that reads like a historized attribute of the owner, so that marts of
    every kind follow it as they do any path. #}
 
-{# The tie as the jump crosses it, from the owner's `id_column` to the member's. #}
-{% macro crossed_tie(jump) %}
-    {% set flipped = {'id_column': jump.tie.value_column, 'value_column': jump.tie.id_column, 'is_reversed': true} %}
-    {{ return(dict(jump.tie, **flipped) if jump.is_reversed else jump.tie) }}
-{% endmacro %}
-
-
 {# Every path from the mart's anchor that a jump reads. #}
 {% macro jump_paths(jump) %}
     {% set paths = [] %}
     {% for tables in jump.paths.values() | list + [[jump.life]] %}
-        {% do paths.append(jump.via + [dbt_anchor.crossed_tie(jump)] + tables) %}
+        {% do paths.append(jump.via + [jump.crossed] + tables) %}
     {% endfor %}
     {% for tables in jump.owner_paths.values() %}
         {% do paths.append(jump.via + tables) %}
@@ -22,13 +15,16 @@
 {% endmacro %}
 
 
-{# The `steps` of all of a mart's aggregates, and the `paths` that lead to them. With `at`, they need only be right
-   at that instant. #}
+{# The `steps` of all of a mart's aggregates, and the `paths` that lead to them. `own_members` is a query of the
+   intervals in which the mart's own keys have a member. With `at`, all this need only be right at that instant. #}
 {% macro aggregates(plan, types, keys, at=none) %}
-    {% set steps, paths = [], {} %}
+    {% set steps, paths, own_members = [], {}, [] %}
     {% for jump_name, jump in plan.jumps.items() %}
         {% set members = jump_name[:30] ~ '__members_' ~ loop.index %}
         {% do steps.extend(dbt_anchor.member_steps(members, jump, dbt_anchor.reached_keys(jump.via, keys), at)) %}
+        {% if not jump.via %}
+            {% do own_members.append('select _key, valid_from, valid_to from ' ~ members) %}
+        {% endif %}
         {% for column, aggregate in plan.aggregates.items() if aggregate.over == jump_name %}
             {% set name = column[:30] ~ '__' ~ aggregate.aggregate ~ '_' ~ (paths | length + 1) %}
             {% do steps.extend(dbt_anchor.aggregate_steps(name, members, aggregate, types[column])) %}
@@ -37,7 +33,7 @@
             {% do paths.update({dbt_anchor.aggregate_path(column): jump.via + [timeline]}) %}
         {% endfor %}
     {% endfor %}
-    {{ return({'steps': steps, 'paths': paths}) }}
+    {{ return({'steps': steps, 'paths': paths, 'own_members': own_members | join(' union all ')}) }}
 {% endmacro %}
 
 
@@ -46,19 +42,43 @@
 {% endmacro %}
 
 
+{% macro aggregate_column(column, aggregate) %}
+    {% set path = dbt_anchor.quoted(dbt_anchor.aggregate_path(column)) %}
+    {{ return('coalesce(' ~ path ~ ', 0)' if aggregate.aggregate == 'count' else path) }}
+{% endmacro %}
+
+
+{# Steps that end in `name`: a `life`, stretched over the intervals of the query `members`. Most of those lie within
+   their key's last life, and are spared the sort. #}
+{% macro life_with_members(name, life, members, keys) %}
+    {% set intervals %}
+    select _key, valid_from, valid_to from {{ name }}_life
+    union all
+    select members._key, members.valid_from, members.valid_to
+    from ({{ members }}) as members
+    left join {{ name }}_life as life
+        on life._key = members._key and life.valid_to is null and life.valid_from <= members.valid_from
+    where life._key is null
+    {% endset %}
+    {% set spans = 'select _key as {}, valid_from, valid_to from {}_held'.format(dbt_anchor.quoted(life.id_column), name) %}
+    {{ return([(name ~ '_life', dbt_anchor.table_rows(life, keys)), (name ~ '_all', intervals)]
+        + dbt_anchor.running_totals(name ~ '_held', name ~ '_all', {}) + [(name, spans)]) }}
+{% endmacro %}
+
+
 {# Steps that end in `name`: the owner's `_key` and the jump's paths, for each slice in which a member is living and
    tied to it. `owners` limits them. #}
 {% macro member_steps(name, jump, owners, at) %}
-    {% set member_keys = dbt_anchor.reached_keys([dbt_anchor.crossed_tie(jump)], owners) %}
-    {% set owner, member = ('_value', '_key') if jump.is_reversed else ('_key', '_value') %}
+    {% set member_keys = dbt_anchor.reached_keys([jump.crossed], owners) %}
+    {% set owner, member = ('_value', '_key') if jump.crossed.is_reversed else ('_key', '_value') %}
     {% set shared = dbt_anchor.overlap('tie', 'slices') %}
     {% set tests = [shared.test] if jump.tie.historized else [] %}
-    {% do tests.extend(['tie.' ~ owner ~ ' in (' ~ owners ~ ')'] if owners and jump.is_reversed else []) %}
+    {% do tests.extend(['tie.' ~ owner ~ ' in (' ~ owners ~ ')'] if owners and jump.crossed.is_reversed else []) %}
     {% do tests.extend([dbt_anchor.covers('slices', at)] if at else []) %}
     {% set tied %}
     select tie.{{ owner }} as _key, {{ dbt_anchor.column_list(jump.paths, 'slices') }},
         {{ shared.bounds if jump.tie.historized else 'slices.valid_from, slices.valid_to' }}
-    from ({{ dbt_anchor.table_rows(jump.tie, member_keys if jump.is_reversed else owners) }}) as tie
+    from ({{ dbt_anchor.table_rows(jump.tie, member_keys if jump.crossed.is_reversed else owners) }}) as tie
     join {{ name }}_slices as slices on slices.{{ dbt_anchor.quoted(jump.life.id_column) }} = tie.{{ member }}
     {{- '\n    where ' ~ tests | join('\n        and ') if tests }}
     {% endset %}

@@ -1,10 +1,14 @@
-{# A feed that dates its rows by the load doesn't know their past, so a key's first statement in one may be taken
-   to hold for all earlier time. A table's `backdated_by` is the query of such statements: see marts/stored.sql. #}
+{# A feed that dates its rows by the load doesn't know their past. So in a table that `is_backdated`, a key's first
+   statement in such a feed is taken to hold for all earlier time. #}
 
 {# `rows` of the table, with each key's earliest interval stretched back if that statement began it. A first
    statement with no value began none, and so leaves the past empty. A life may have begun in another feed. #}
 {% macro backdated(rows, table, keys) -%}
     {%- set own_key = ['_key', '_value'] if table.cardinality == 'many-to-many' else ['_key'] -%}
+    {%- set firsts = dbt_anchor.first_statements(table, own_key, keys) -%}
+    {%- if not firsts -%}
+        {{ return(rows) }}
+    {%- endif -%}
     {%- set is_life = table.table_type == 'life' -%}
     select versions._key{{ ', versions._value' if table.value_column }},
         case when versions.valid_from = versions._earliest
@@ -15,15 +19,17 @@
         select *, min(valid_from) over (partition by {{ own_key | join(', ') }}) as _earliest
         from ({{ rows }}) as stored
     ) as versions
-    left join (
-        {{ dbt_anchor.first_statements(table, own_key, keys) }}
-    ) as firsts on {{ dbt_anchor.same_columns(own_key, 'firsts', 'versions') }}
+    left join ({{ firsts }}) as firsts on {{ dbt_anchor.same_columns(own_key, 'firsts', 'versions') }}
 {%- endmacro %}
 
 
+{# A query of the `_time` of those first statements for each `own_key`, or empty text if the table has none. #}
 {% macro first_statements(table, own_key, keys) -%}
+    {%- set statements = table.is_backdated and dbt_anchor.statements_dated_by_load(table) -%}
+    {%- if statements %}
         select {{ own_key | join(', ') }}, min(_time) as _time
-        from ({{ table.backdated_by }}) as statements
+        from ({{ statements }}) as statements
         {{- '\n        where _key in (' ~ keys ~ ')' if keys }}
         group by {{ own_key | join(', ') }}
+    {% endif -%}
 {%- endmacro %}

@@ -1,30 +1,30 @@
-{# A fact table: a row for each living key, whose paths are followed as of a time that the key itself gives. #}
+{# A fact table: the rows of a mart with no history, whose paths are followed as of a time that the key itself gives. #}
 
 {# A query of the paths in `as_of`, which have their present values. #}
-{% macro as_of_inputs(plan, time, keys=none) %}
+{% macro as_of_inputs(plan, time, keys=none, owners=none) %}
     {% set now = dbt_anchor.time_literal(time) %}
-    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, plan.as_of_paths, now, true, keys=keys) %}
+    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, plan.as_of_paths, now, true, keys=keys, owners=owners) %}
     {{ return('(\n' ~ values | indent(8, true) ~ '\n    ) as _paths') }}
 {% endmacro %}
 
 
 {# A query of each fact's `_key` and `_time`. #}
-{% macro fact_times(plan, time, keys=none) -%}
+{% macro fact_times(plan, time, keys=none, owners=none) -%}
     {%- set as_of = '(' ~ plan.as_of ~ ')' -%}
     {%- set zone = dbt_anchor.project_zone() -%}
     select {{ dbt_anchor.quoted(plan.anchor.id_column) }} as _key,
         {{ dbt_anchor.converted(as_of, plan.as_of_type, 'timestamptz', zone, {'label': 'as_of'}) if plan.as_of_type
             else dbt_anchor.cast_to(as_of, 'timestamptz') }} as _time
-    from {{ dbt_anchor.as_of_inputs(plan, time, keys) }}
+    from {{ dbt_anchor.as_of_inputs(plan, time, keys, owners) }}
 {%- endmacro %}
 
 
 {# Steps that end in `name`: each fact's id, and the value of each of `paths` at its time. #}
-{% macro fact_steps(name, plan, paths, time, keys=none) %}
+{% macro fact_steps(name, plan, paths, time, keys, owners) %}
     {% set route = dbt_anchor.path_hops(paths) %}
     {% set facts = name ~ '__facts' %}
     {% set times = 'select _key, _time, _key as _value from (\n    {}\n    ) as times' %}
-    {% set steps = [(facts, times.format(dbt_anchor.fact_times(plan, time, keys)))] %}
+    {% set steps = [(facts, times.format(dbt_anchor.fact_times(plan, time, keys, owners)))] %}
     {% for hop in route.hops %}
         {% do steps.extend(dbt_anchor.fact_hop_steps(hop, hop.parent.alias if hop.parent else facts, keys)) %}
     {% endfor %}

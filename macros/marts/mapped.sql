@@ -18,49 +18,58 @@
         least(coalesce({{ dbt_anchor.local_date('valid_to') }} - 1, {{ last_day }}), {{ last_day }}) as _last_day
     from mapped_slices
     {% endset %}
-    {{ return(steps + dbt_anchor.daily_steps('wanted', bounds, id, plan.columns | list)) }}
+    {{ return(steps + dbt_anchor.daily_steps(plan, bounds)) }}
 {% endmacro %}
 
 
-{# Steps that end in `name`: the value of each path and aggregate, for each key or each slice of its life. #}
+{# Steps that end in `name`: the value of each path and aggregate, for each key or each slice of its life. A key has
+   rows while it is living or has a member, so that a total over the mart misses none. #}
 {% macro path_steps(name, plan, types, time, keys) %}
-    {% set now = dbt_anchor.time_literal(time) if plan.history == 'none' and not plan.as_of else none %}
-    {% set aggregates = dbt_anchor.aggregates(plan, types, keys, now) %}
-    {% set paths = dict(plan.paths, **aggregates.paths) %}
-    {% if now %}
-        {% set values = dbt_anchor.values_at(plan.anchor, plan.life, paths, now, includes_future=true, keys=keys) %}
-        {{ return(aggregates.steps + [(name, values | indent)]) }}
-    {% elif plan.as_of %}
-        {{ return(aggregates.steps + dbt_anchor.fact_steps(name, plan, paths, time, keys)) }}
+    {% set now = dbt_anchor.time_literal(time) %}
+    {% set aggregates = dbt_anchor.aggregates(plan, types, keys, plan.history == 'none' and not plan.as_of and now) %}
+    {% set steps, paths, members = aggregates.steps, dict(plan.paths, **aggregates.paths), aggregates.own_members %}
+    {% if plan.history != 'none' %}
+        {% set life = plan.life %}
+        {% if members %}
+            {% do steps.extend(dbt_anchor.life_with_members(name ~ '__span', life, members, keys)) %}
+            {% set life = {'relation': name ~ '__span', 'id_column': life.id_column, 'historized': true} %}
+        {% endif %}
+        {{ return(steps + dbt_anchor.slice_steps(name, life, paths, keys)) }}
     {% endif %}
-    {{ return(aggregates.steps + dbt_anchor.slice_steps(name, plan.life, paths, keys)) }}
+    {% set owners = members and 'select distinct _key from (' ~ members ~ ') as members where '
+        ~ dbt_anchor.covers('members', now) %}
+    {% if plan.as_of %}
+        {{ return(steps + dbt_anchor.fact_steps(name, plan, paths, time, keys, owners)) }}
+    {% endif %}
+    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, paths, now, true, keys=keys, owners=owners) %}
+    {{ return(steps + [(name, values | indent)]) }}
 {% endmacro %}
 
 
 {% macro mapped_rows(plan, paths) %}
-    {%- set filters = ['(' ~ plan.where ~ ')'] if plan.where else [] %}
     select {{ dbt_anchor.quoted(plan.anchor.id_column) }}
         {%- for name, expression in plan.columns.items() %},
         {{ expression }} as {{ dbt_anchor.quoted(name) }}
         {%- endfor %}
         {%- if plan.history != 'none' %},
-        {{ 'greatest(valid_from, ' ~ plan.since ~ ') as ' if plan.since }}valid_from,
-        valid_to
-        {%- do filters.extend(['(valid_to is null or valid_to > ' ~ plan.since ~ ')'] if plan.since else []) %}
+        {{ 'greatest(valid_from, ' ~ plan.since ~ ') as ' if plan.since }}valid_from, valid_to
         {%- endif %}
-    from {{ paths }} as _paths{{ '\n    where ' ~ filters | join(' and ') if filters }}
+    from {{ paths }} as _paths
+    where ({{ plan.where or 'true' }})
+    {%- if plan.since and plan.history != 'none' %} and (valid_to is null or valid_to > {{ plan.since }}){% endif %}
 {% endmacro %}
 
 
-{# Each row of the query `bounds`, once for each day from its `_first_day` through its `_last_day`. #}
-{% macro daily_steps(name, bounds, id, columns) %}
+{# Steps that end in `wanted`: each row of the query `bounds`, once for each day from its `_first_day` through its
+   `_last_day`. #}
+{% macro daily_steps(plan, bounds) %}
     {% set days %}
-    select {{ dbt_anchor.quoted(id) }},
+    select {{ dbt_anchor.quoted(plan.anchor.id_column) }},
         {{ dbt_anchor.fragment('days', '_first_day') }} as {{ dbt_anchor.quoted('date') }}
-        {{- ', ' ~ dbt_anchor.column_list(columns, 'day_bounds') if columns }}
+        {{- ', ' ~ dbt_anchor.column_list(plan.columns, 'day_bounds') if plan.columns }}
     from day_bounds
     {{ dbt_anchor.fragment('day_series', '_first_day', '_last_day') }}
     where _first_day <= _last_day
     {% endset %}
-    {{ return([('day_bounds', bounds), (name, days)]) }}
+    {{ return([('day_bounds', bounds), ('wanted', days)]) }}
 {% endmacro %}

@@ -67,7 +67,7 @@
     {% do columns.extend(['valid_from', 'valid_to'] if table.historized else []) %}
     {% set rows = 'select ' ~ columns | join(', ') ~ ' from ' ~ table.relation %}
     {% set rows = rows ~ ' where ' ~ id ~ ' in (' ~ keys ~ ')' if keys else rows %}
-    {{ return(dbt_anchor.backdated(rows, table, keys) if table.backdated_by else rows) }}
+    {{ return(dbt_anchor.backdated(rows, table, keys) if table.is_backdated else rows) }}
 {% endmacro %}
 
 
@@ -78,8 +78,9 @@
 
 
 {# A row for each key living at `time`, with each path's value then. A key whose first statement is still to
-   come counts only with `includes_future`. With `is_lazy`, a column that the reader leaves out is not read. #}
-{% macro values_at(anchor, life, paths, time, includes_future=false, is_lazy=false, keys=none) -%}
+   come counts only with `includes_future`. So does any key of the query `owners`.
+   With `is_lazy`, a column that the reader leaves out is not read. #}
+{% macro values_at(anchor, life, paths, time, includes_future=false, is_lazy=false, keys=none, owners=none) -%}
 {%- set route = dbt_anchor.path_hops(paths) -%}
 {%- set id = 'anchor_keys.' ~ dbt_anchor.quoted(anchor.id_column) -%}
 {%- set looks_up = is_lazy and dbt_anchor.engine().prunes_only_lookups -%}
@@ -111,7 +112,11 @@ left join {{ hop.table.relation }} as {{ hop.alias }}
 {%- if includes_future %}
 left join {{ life.relation }} as ended_life
     on ended_life.{{ life_id }} = {{ id }} and ended_life.valid_to <= {{ time }} and life.{{ life_id }} is null
-where ended_life.{{ life_id }} is null
-    and not anchor_keys.is_inferred and (anchor_keys.deleted_ts is null or anchor_keys.deleted_ts > {{ time }})
+{%- if owners %}
+left join ({{ owners }}) as _owners on _owners._key = {{ id }}
+{%- endif %}
+where (ended_life.{{ life_id }} is null
+    and not anchor_keys.is_inferred and (anchor_keys.deleted_ts is null or anchor_keys.deleted_ts > {{ time }}))
+    {{- ' or _owners._key is not null' if owners }}
 {%- endif %}
 {%- endmacro %}

@@ -54,7 +54,7 @@
 {# A hop's rows for the keys at which its path starts. A jump holds only while the tie and its target both do. #}
 {% macro jump_rows(hop, keys) -%}
     {%- set shared = dbt_anchor.overlap('tie', 'target') if hop.parent.is_timed and hop.table.historized -%}
-    {%- set targets = dbt_anchor.reached_keys(hop.ties, keys) if hop.table.backdated_by -%}
+    {%- set targets = dbt_anchor.reached_keys(hop.ties, keys) if hop.table.is_backdated -%}
     select tie._key, target._value
         {%- if shared %},
         {{ shared.bounds }}

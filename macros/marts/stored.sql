@@ -8,7 +8,7 @@
         {% set relation = dbt_anchor.relation_at(input.journal) %}
         {% set journal = dbt_anchor.state_of(relation) %}
         {% do journals.append({
-            'name': table.relation.identifier ~ ' from ' ~ input.name, 'relation': relation,
+            'name': dbt_anchor.reading_name(table, input), 'relation': relation,
             'last_batch_read': input.last_batch_read, 'aspect': input.aspect,
             'last_late_batch': journal.last_late_batch,
             'key': dbt_anchor.named_id(input.ids, dbt_anchor.key_types(table.anchor)),
@@ -16,6 +16,11 @@
             'is_dated_by_load': journal.identity and not journal.identity.valid_from}) %}
     {% endfor %}
     {{ return(journals) }}
+{% endmacro %}
+
+
+{% macro reading_name(table, input) %}
+    {{ return(table.relation.identifier ~ ' from ' ~ input.name) }}
 {% endmacro %}
 
 

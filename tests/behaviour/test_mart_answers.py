@@ -8,8 +8,10 @@ from tests.harness.days import periods, values_on
 from tests.harness.rules import Feed, Statement
 from tests.harness.seeds import seeded
 
-CLIENTS, ACCOUNTS, TAGS, SALES = range(4), range(10), range(3), range(30)
-DAYS, SINCE = range(32), 3
+CLIENTS, ACCOUNTS, TAGS, SALES = range(6), range(10), range(3), range(30)
+# The last client is only ever inferred, and the last two have nothing but accounts.
+LISTED, BUYERS = CLIENTS[:-1], CLIENTS[:-2]
+DAYS, SINCE, FACT_DAY = range(32), 3, 15
 CLIENT_COLUMNS = "region total accounts least most best over_region tags sales"
 SALE_COLUMNS = "region balance holder_region total most tags"
 SHEET = {
@@ -48,6 +50,7 @@ SHEET = {
         dim_now,client,none,,,
         dim_tag,tag,none,,,
         fct_sale,sale,none,,,[sold]
+        fct_client,client,none,,,date '{day(FACT_DAY)}'
     """,
     "mappings": """
         mart,column,value,aggregate,choose,filter
@@ -61,6 +64,8 @@ SHEET = {
         CLIENTS,tags,[tag.bk],count,,
         CLIENTS,sales,[sale.account.balance],count,,
         dim_tag,regions,[client.region],sum,,
+        fct_client,region,[region],,,
+        fct_client,total,[account.balance],sum,,
         fct_sale,region,[client.region],,,
         fct_sale,balance,[account.balance],,,
         fct_sale,holder_region,[account.client.region],,,
@@ -84,7 +89,7 @@ class Bank:
         feed.load([(key, None, Statement(values)) for key, values in rows.items()], now)
 
     def change_clients(self, warehouse, now):
-        rows = {key: (self.chance.choice([0, 1, 2, None]),) for key in self.chance.sample(CLIENTS, 3)}
+        rows = {key: (self.chance.choice([0, 1, 2, None]),) for key in self.chance.sample(LISTED, 3)}
         self.load_current(self.clients, rows, now)
         warehouse.source("clients", "id integer, region integer", [(key, *values) for key, values in rows.items()])
 
@@ -93,7 +98,7 @@ class Bank:
         pick = self.chance.choice
         slots = sorted({(pick(ACCOUNTS), pick(DAYS[:-2])) for _ in range(count)})
         rows = [
-            (*slot, pick([0, 0, 0, 1, 2, 3, None]), pick([0.1, 0.2, 2.7, -0.3, 1e15, None]), pick(range(8)) == 0)
+            (*slot, pick([0, 0, *CLIENTS, None]), pick([0.1, 0.2, 2.7, -0.3, 1e15, None]), pick(range(8)) == 0)
             for slot in slots
         ]
         self.accounts.load([(row[0], row[1], Statement(None if row[4] else row[2:4])) for row in rows], now)
@@ -104,14 +109,14 @@ class Bank:
         self.change_accounts(warehouse, now, count=2)
 
     def change_tags(self, warehouse, now):
-        pairs = self.chance.sample([(client, tag) for client in CLIENTS for tag in TAGS], 6)
+        pairs = self.chance.sample([(client, tag) for client in BUYERS for tag in TAGS], 6)
         self.load_current(self.tagged, dict.fromkeys(pairs, (True,)), now)
         warehouse.source("tagged", "client integer, tag integer", pairs)
 
     def change_sales(self, warehouse, now):
         pick = self.chance.choice
         for key in self.chance.sample(SALES, 14):
-            self.sold[key] = (pick([*CLIENTS, None]), pick(ACCOUNTS), pick([*DAYS, None]))
+            self.sold[key] = (pick([*BUYERS, None]), pick(ACCOUNTS), pick([*DAYS, None]))
         self.load_current(self.sales, self.sold, now)
         rows = [(key, *ids, None if time is None else day(time)) for key, (*ids, time) in self.sold.items()]
         warehouse.source("sales", "id integer, client integer, account integer, sold date", rows)
@@ -140,9 +145,22 @@ class Bank:
             "sales": sum(sale[0] == client and self.account(sale[1], time)[1] is not None for sale in sales),
         }
 
+    def has_row(self, client, time, backdates=False):
+        """It is living, or has a member."""
+        summary = self.summary(client, time, backdates)
+        sales = [key for key, sale in self.sold.items() if sale[0] == client]
+        has_sale = any(values_on(self.sales, key, time, backdates) for key in sales)
+        return values_on(self.clients, client, time, backdates) or summary["accounts"] or summary["tags"] or has_sale
+
     def client(self, key, time, backdates=False):
-        is_living = values_on(self.clients, key, time, backdates) is not None
-        return tuple(self.summary(key, time, backdates).values()) if is_living else None
+        return tuple(self.summary(key, time, backdates).values()) if self.has_row(key, time, backdates) else None
+
+    def client_facts(self, now):
+        """Which clients have a row is a matter of now, though the row is as of another day."""
+        for key in CLIENTS:
+            if values_on(self.clients, key, now) or self.summary(key, now, backdates=False)["accounts"]:
+                then = self.summary(key, FACT_DAY, backdates=True)
+                yield key, then["region"], then["total"]
 
     def backdated_client(self, key, time):
         return self.client(key, time, backdates=True)
@@ -178,6 +196,7 @@ def expect_marts(warehouse, bank, now):
     tags = {tag for _, tag in bank.tagged.timelines}
     warehouse.expect("marts.dim_tag", "@tag_id regions", *(bank.tag(key, now) for key in tags))
     warehouse.expect("marts.fct_sale", f"@sale_id {SALE_COLUMNS}", *map(bank.sale, bank.sold))
+    warehouse.expect("marts.fct_client", "@client_id region total", *bank.client_facts(now))
 
 
 @seeded("duckdb", on_bigquery=True)
@@ -197,35 +216,29 @@ def test_facts_and_aggregates_agree_with_a_daily_model_and_a_rebuild(warehouse, 
         warehouse.build(day(now), "--exclude-resource-type", "test")
         expect_marts(warehouse, bank, now)
 
-    marts = ["dim_period", "dim_backdated", "fct_daily", "dim_now", "dim_tag", "fct_sale"]
+    marts = ["dim_period", "dim_backdated", "fct_daily", "dim_now", "dim_tag", "fct_sale", "fct_client"]
     results = warehouse.build(day(now), "--full-refresh", "--select", *marts)
     assert {name: results[name].adapter_response["rows_affected"] for name in marts} == dict.fromkeys(marts, 0)
 
 
-def test_a_mart_is_left_alone_only_if_its_sql_is_known_to_be_harmless(warehouse):
+def test_a_mart_is_left_alone_only_if_its_sql_is_known_to_be_pure(warehouse):
     warehouse.source("people", "id integer, age integer", [(1, 30), (2, 40)])
     warehouse.source("picked", "age integer", [(30,)])
-    harmless = ["[age] + 1", "case when [age] is distinct from 3 then 'select' end", "extract(year from [born])"]
-    doubtful = ["current_date", "[age] in (select age from src.picked)", "count(*) over ()"]
-    doubtful += {
-        "duckdb": ["get_current_timestamp()", "[age] in (from src.picked)"],
-        "postgres": ["clock_timestamp()", "cast('today' as date)", '"now"()'],
-        "bigquery": ["rand()"],
-    }[warehouse.engine.name]
-    marts = {f"mart_{number}": sql for number, sql in enumerate(harmless + doubtful)}
-    cells = {name: sql.replace('"', '""') for name, sql in marts.items()}
+    call = "anchor='person', paths={'age': [ref('pe_age_person_age_his')]}, columns={'age': 'age'}, history='period'"
+    warehouse.write("models/marts/by_hand.sql", "{{ dbt_anchor.mart(" + call + ") }}")
     warehouse.sheet(
         sources="source,table,kind,key\nsrc,people,current,id",
         anchors="name,key_type,feed\nperson,integer,people",
-        attributes="anchor,name,type,historized,value\nperson,age,integer,yes,\nperson,born,date,no,date '1990-01-01'",
-        marts="name,anchor,history\n" + "".join(f"{name},person,period\n" for name in marts),
-        mappings="mart,column,value\n" + "".join(f'{name},answer,"{cell}"\n' for name, cell in cells.items()),
+        attributes="anchor,name,type,historized\nperson,age,integer,yes",
+        marts="name,anchor,history\ndim_pure,person,period\ndim_picked,person,period",
+        mappings="mart,column,value\ndim_pure,answer,[age] + 1\ndim_picked,answer,[age] in (select age from src.picked)",
     )
     warehouse.build(day(1), "--exclude-resource-type", "test")
     warehouse.fill("picked", [(40,)])
+    marts = {"dim_pure": "idle", "dim_picked": "rebuild", "by_hand": "rebuild"}
     results = warehouse.build(day(2), "--select", *marts)
-    assert [sql for name, sql in marts.items() if results[name].message == "idle"] == harmless
-    warehouse.expect("marts.mart_4", "@person_id answer", (1, False), (2, True))
+    assert {name: results[name].adapter_response["code"].lower() for name in marts} == marts
+    warehouse.expect("marts.dim_picked", "@person_id answer", (1, False), (2, True))
 
 
 def test_a_self_tie_infinite_sums_and_a_date_in_the_projects_zone(warehouse):

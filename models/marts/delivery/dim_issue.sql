@@ -18,4 +18,5 @@
         "points": dbt_anchor.quoted("points"),
         "is_done": is_done_value_sql,
     },
+    is_pure=true,
 ) }}

@@ -44,4 +44,5 @@
             "choose": [[dbt_anchor.quoted("to__issue__created"), "asc nulls last"]],
         },
     },
+    is_pure=true,
 ) }}

@@ -38,4 +38,5 @@
             "filter": team_open_issues_filter_sql,
         },
     },
+    is_pure=true,
 ) }}

@@ -19,4 +19,5 @@
         "points": dbt_anchor.quoted("points"),
     },
     where=where_sql,
+    is_pure=true,
 ) }}
