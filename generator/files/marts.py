@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from generator.files.core import INTERVAL, id_of
+from generator.files.knots import lookup_call
 from generator.files.markup import Code, ModelText, call, literal, ref, string
 from generator.files.nodes import Column, Node
 from generator.model.entities import Anchor
@@ -83,8 +84,14 @@ def _described(mart: Mart, mapping: MappingRow) -> Column:
     return Column(mapping.description or f"Computed as {written}", written)
 
 
-def _namer(paths: dict[str, Path]) -> Callable[[str], str]:
-    return lambda written: paths[written].name if written in paths else written
+def _namer(paths: dict[str, Path]) -> Callable[[str], str | Code]:
+    def name(written: str) -> str | Code:
+        if written not in paths:
+            return written
+        path = paths[written]
+        return lookup_call(path.name, path.lookup) if path.lookup else path.name
+
+    return name
 
 
 def _refs(paths: Iterable[Path], skipped: int = 0) -> dict[str, list[Code]]:

@@ -1,9 +1,10 @@
 """Paths in mappings, such as `contract.client.name`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from generator.faults import choices
 from generator.model.entities import Anchor, Tie
+from generator.model.knots import Lookup, lookup_of
 from generator.model.names import short
 
 
@@ -34,6 +35,7 @@ class Path:
     description: str
     origin: str
     crossings: tuple[Crossing, ...]
+    lookup: Lookup | None = None  # what to show in place of a knotted attribute's value
 
     @property
     def jump(self) -> tuple[Crossing, ...]:
@@ -46,7 +48,9 @@ def resolve(root: Anchor, written: str, may_jump: bool = False) -> Path:
     *steps, last = [step.strip() for step in written.lower().split(".")]
     anchor = root
     crossings: tuple[Crossing, ...] = ()
-    for step in steps:
+    for number, step in enumerate(steps, 1):
+        if number == len(steps) and (lookup := lookup_of(anchor, step, last, written)):
+            return replace(resolve(root, ".".join(steps), may_jump), lookup=lookup, description=lookup.description)
         has_jumped = any(crossing.is_to_many for crossing in crossings)
         crossings += (_follow(anchor, step, written, may_jump and not has_jumped),)
         anchor = crossings[-1].target
