@@ -17,15 +17,15 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "affected_keys"
-    config:
-      "docs":
-        "show": false
   - name: "after"
     description: "Makes a model wait for others without reading them.\n\n```jinja\n{{ '{' }}{{ '{' }} dbt_anchor.after(['dim_customer']) }}\n```"
     arguments:
       - name: "models"
         description: "The names of the models to wait for."
+  - name: "aggregate_column"
+    config:
+      "docs":
+        "show": false
   - name: "aggregate_path"
     config:
       "docs":
@@ -682,10 +682,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "crossed_tie"
-    config:
-      "docs":
-        "show": false
   - name: "cursor_of"
     config:
       "docs":
@@ -958,10 +954,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "doubtful_words"
-    config:
-      "docs":
-        "show": false
   - name: "drop_left_behind"
     config:
       "docs":
@@ -1087,10 +1079,6 @@ macros:
       "docs":
         "show": false
   - name: "existing"
-    config:
-      "docs":
-        "show": false
-  - name: "extend_mart"
     config:
       "docs":
         "show": false
@@ -1251,10 +1239,6 @@ macros:
       "docs":
         "show": false
   - name: "grants_marker"
-    config:
-      "docs":
-        "show": false
-  - name: "harmless_words"
     config:
       "docs":
         "show": false
@@ -1421,10 +1405,6 @@ macros:
       "docs":
         "show": false
   - name: "is_same_state"
-    config:
-      "docs":
-        "show": false
-  - name: "is_self_contained"
     config:
       "docs":
         "show": false
@@ -1722,6 +1702,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "life_with_members"
+    config:
+      "docs":
+        "show": false
   - name: "list_erased"
     config:
       "docs":
@@ -1846,7 +1830,11 @@ macros:
       "docs":
         "show": false
   - name: "mart"
-    description: "A mapped mart. `columns`, `where` and `as_of` are SQL over the names in `paths`: see marts/paths.sql. A column may instead be an aggregate over one of `jumps`: see marts/aggregates.sql. `keys` are the refs of the anchor and life tables of each anchor that it reads, by default those with the usual names. The columns that are `indexed` get an index each. A generated model is one call of this, and you can write the same by hand."
+    description: "A mapped mart. `columns`, `where` and `as_of` are SQL over the names in `paths`: see marts/paths.sql. A column may instead be an aggregate over one of `jumps`: see marts/aggregates.sql. `keys` are the refs of the anchor and life tables of each anchor that it reads, by default those with the usual names. `is_pure` promises that its SQL reads no clock, other row or other table. Without that, every load computes all of it. A generated model is one call of this, and you can write the same by hand."
+  - name: "mart_changes"
+    config:
+      "docs":
+        "show": false
   - name: "mart_definition"
     config:
       "docs":
@@ -1856,10 +1844,6 @@ macros:
       "docs":
         "show": false
   - name: "mart_layout"
-    config:
-      "docs":
-        "show": false
-  - name: "mart_plan"
     config:
       "docs":
         "show": false
@@ -2450,6 +2434,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "reading_name"
+    config:
+      "docs":
+        "show": false
   - name: "rebuild_reason"
     config:
       "docs":
@@ -2576,19 +2564,15 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "resolved_anchor"
-    config:
-      "docs":
-        "show": false
   - name: "resolved_jump"
     config:
       "docs":
         "show": false
-  - name: "resolved_paths"
+  - name: "resolved_life"
     config:
       "docs":
         "show": false
-  - name: "resolved_table"
+  - name: "resolved_paths"
     config:
       "docs":
         "show": false
@@ -3195,10 +3179,6 @@ macros:
       "docs":
         "show": false
   - name: "within_window"
-    config:
-      "docs":
-        "show": false
-  - name: "without_business_keys"
     config:
       "docs":
         "show": false

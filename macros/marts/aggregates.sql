@@ -60,7 +60,8 @@
         on life._key = members._key and life.valid_to is null and life.valid_from <= members.valid_from
     where life._key is null
     {% endset %}
-    {% set spans = 'select _key as {}, valid_from, valid_to from {}_held'.format(dbt_anchor.quoted(life.id_column), name) %}
+    {% set id = dbt_anchor.quoted(life.id_column) %}
+    {% set spans = 'select _key as ' ~ id ~ ', valid_from, valid_to from ' ~ name ~ '_held' %}
     {{ return([(name ~ '_life', dbt_anchor.table_rows(life, keys)), (name ~ '_all', intervals)]
         + dbt_anchor.running_totals(name ~ '_held', name ~ '_all', {}) + [(name, spans)]) }}
 {% endmacro %}

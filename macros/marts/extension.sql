@@ -3,7 +3,8 @@
 {# Stores the keys that are affected, and returns the statements that bring the mart from `before` up to date. #}
 {% macro mart_extension(relation, decision, before) %}
     {% set plan, layout, through = decision.plan, decision.layout, decision.state.through %}
-    {% set changes = dbt_anchor.mart_changes(plan, before.batches_read, dbt_anchor.time_passed(plan, before, through)) %}
+    {% set passed = dbt_anchor.time_passed(plan, before, through) %}
+    {% set changes = dbt_anchor.mart_changes(plan, before.batches_read, passed) %}
     {% if not changes %}
         {{ return([]) }}
     {% endif %}
@@ -46,7 +47,8 @@ group by _key
     {% if through <= before.through %}
         {{ return(none) }}
     {% endif %}
-    {% set start, end = dbt_anchor.parsed_time(before.through, 'The time'), dbt_anchor.parsed_time(through, 'The time') %}
+    {% set start = dbt_anchor.parsed_time(before.through, 'The time') %}
+    {% set end = dbt_anchor.parsed_time(through, 'The time') %}
     {% if plan.history != 'none' %}
         {# From one day's end to the other's, with room for a change of the clocks. #}
         {% set start, end = start + modules.datetime.timedelta(hours=22), end + modules.datetime.timedelta(hours=26) %}

@@ -3,7 +3,7 @@
 {# A query of the paths in `as_of`, which have their present values. #}
 {% macro as_of_inputs(plan, time, keys=none, owners=none) %}
     {% set now = dbt_anchor.time_literal(time) %}
-    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, plan.as_of_paths, now, true, keys=keys, owners=owners) %}
+    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, plan.as_of_paths, now, true, false, keys, owners) %}
     {{ return('(\n' ~ values | indent(8, true) ~ '\n    ) as _paths') }}
 {% endmacro %}
 

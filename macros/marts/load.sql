@@ -66,7 +66,8 @@
     {% else %}
         {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time) %}
         {% if dbt_anchor.is_emptied(decision) %}
-            {% set work = dbt_anchor.replaced_rows(relation, decision, dbt_anchor.wanted_query(steps, layout.columns)) %}
+            {% set query = dbt_anchor.wanted_query(steps, layout.columns) %}
+            {% set work = dbt_anchor.replaced_rows(relation, decision, query) %}
         {% else %}
             {% do steps.append(('existing', 'select * from ' ~ relation)) %}
             {% set work = {'statements': [dbt_anchor.merge_statement(relation, steps, layout)]} %}
