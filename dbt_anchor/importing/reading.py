@@ -6,8 +6,10 @@ from dbt_anchor.drafting.names import identifier
 from dbt_anchor.importing.document import Element, broken, read_document
 from dbt_anchor.importing.model import Attribute, Entity, Knot, Model, Role, Stop, Tie
 from dbt_anchor.importing.names import cut, some
+from generator.model.core import MOST_VALUES
 
 MOST_PARTS = 3000
+MOST_ROLES = 50
 ROLES = ("role", "anchorRole", "knotRole")
 UNFINISHED = ("", "???", "!Unnamed!")
 # Each element's children and attributes that are read. Any element may also have those in ANYWHERE.
@@ -29,6 +31,10 @@ def read_model(path: Path) -> Model:
         raise broken(path, root.line, problem)
     if len(parts) > MOST_PARTS:
         raise broken(path, parts[MOST_PARTS].line, f"a model has at most {MOST_PARTS:,} anchors, knots and ties.")
+    for part in parts:
+        if len(part.all("attribute")) > MOST_VALUES or len(part.all(*ROLES)) > MOST_ROLES:
+            limit = f"this {part.tag} may have at most {MOST_VALUES} attributes and {MOST_ROLES} roles."
+            raise broken(path, part.line, limit)
     return _Reader(path).read(root)
 
 

@@ -163,6 +163,7 @@ def test_a_workbook_takes_the_rows_too(project):
     ("<schema>" + "<a/>" * 50_000, "at most 50,000 elements"),
     ("<a>" * 100, "nested at most 50 deep"),
     ("<schema>" + "<knot/>" * 3001 + "</schema>", "at most 3,000 anchors"),
+    ("<schema><tie>" + "<role/>" * 51 + "</tie></schema>", "this tie may have at most"),
     (SHOP.replace('knotRange="TIE"', 'knotRange="CU"'), 'line 16: the knotRange "CU" of this attribute is not in'),
     (SHOP.replace('"true"', '"maybe"'), 'line 2: identifier is "maybe"'),
     (SHOP.replace('stop="10"', 'stop="ten"'), 'the stop "ten"'),
