@@ -34,7 +34,7 @@ def run(*command, cwd, **variables):
 def repository(tmp_path_factory):
     """The work tree as a git repository, with whatever is not committed yet."""
     folder = tmp_path_factory.mktemp("repository")
-    for name in ("generator", "macros", "models", "seeds"):
+    for name in ("dbt_anchor", "generator", "macros", "models", "seeds"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", "dbt_project.yml", ".gitignore"):
         shutil.copy(ROOT / name, folder)
