@@ -90,18 +90,23 @@ def test_types_change_as_google_allows_and_policy_tags_outlive_every_edit(people
     assert table_of(people, tables[0]).clustering_fields == ["_batch", "_is_latest", "_valid_from"]
 
 
-def test_a_label_is_no_edit_and_json_takes_any_number(people):
-    def load():
-        return people.build(None, "--select", "+jrn_src__people")["jrn_src__people"].adapter_response["code"]
-
+def test_json_takes_any_number(people):
     people.source(
         "people", "id integer, place text", [(1, '{"lat": 67.174118, "wide": 123456789012345678901234567890}')]
     )
     people.sheet(**SHEET, attributes="anchor,name,type\nperson,place,json")
-    load()
+    people.build(None, "--select", "+jrn_src__people")
     [(place,)] = people.rows("jrn_src__people", "person__place")
     assert json.loads(place)["lat"] == 67.174118
 
+
+def test_a_label_is_no_edit_and_an_update_is(people):
+    def load():
+        return people.build(None, "--select", "+jrn_src__people")["jrn_src__people"].adapter_response["code"]
+
+    people.source("people", "id integer", [(1,)])
+    people.sheet(**SHEET)
+    load()
     journal = table_of(people, "intermediate.jrn_src__people")
     journal.labels = {"owner": "finance"}
     people.engine.client.update_table(journal, ["labels"])

@@ -27,16 +27,14 @@ def test_only_iso_text_is_a_time_and_its_offset_is_kept(warehouse):
 
 
 @on("duckdb", "postgres")
-def test_no_digit_is_lost_or_made_up_and_a_key_may_be_long(warehouse):
+def test_no_digit_is_lost_or_made_up(warehouse):
     document = '{"n": 0.12345678901234567890123}'
     warehouse.source(
         "cards", "id float8, price real, total real, document json", [(4000123412341234, 10.2, 250000.25, document)]
     )
-    long_key = "".join(f"{n**5:x}" for n in range(600))  # too long for an index, even compressed
-    warehouse.source("pages", "id text", [(long_key,)])
     warehouse.sheet(
-        sources="source,table,kind,key\nsrc,cards,current,id\nsrc,pages,current,id",
-        anchors="name,key_type,feed\ncard,bigint,cards\npage,text,pages",
+        sources="source,table,kind,key\nsrc,cards,current,id",
+        anchors="name,key_type,feed\ncard,bigint,cards",
         attributes="""
             anchor,name,type,value
             card,price,"numeric(20,10)",
@@ -55,6 +53,16 @@ def test_no_digit_is_lost_or_made_up_and_a_key_may_be_long(warehouse):
     )
     [(stored,)] = warehouse.query("select cast(document as text) from marts.card_now")
     assert "0.12345678901234567890123" in stored
+
+
+@on("duckdb", "postgres")
+def test_a_key_may_be_long(warehouse):
+    long_key = "".join(f"{n**5:x}" for n in range(600))  # too long for an index, even compressed
+    warehouse.source("pages", "id text", [(long_key,)])
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,pages,current,id", anchors="name,key_type,feed\npage,text,pages"
+    )
+    warehouse.build("2026-03-01")
     warehouse.expect("marts.page_now", "@page_id page_bk", (long_key, long_key))
 
 

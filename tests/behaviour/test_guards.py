@@ -62,14 +62,16 @@ def test_choose_and_allow_shrink_let_a_load_through(clients):
     )
 
 
-def test_no_flag_loses_anything_and_every_run_is_logged(clients):
-    tables = [f"intermediate.{name}" for name in clients.core_tables()] + ["marts.client_now", "marts.client_history"]
-    before = clients.snapshot(tables)
+def test_every_run_is_logged(clients):
     clients.build("2026-03-03")
     log = clients.query('select name, "rows", rows_skipped from intermediate._log order by started_at')
     assert [row[1:] for row in log if row[0] == CITIES[0]] == [(2, 0), (0, 0)]
     assert [row[1:] for row in log if row[0] == "jrn_src__clients"] == [(2, 1), (0, 1)]
 
+
+def test_no_flag_loses_anything(clients):
+    tables = [f"intermediate.{name}" for name in clients.core_tables()] + ["marts.client_now", "marts.client_history"]
+    before = clients.snapshot(tables)
     clients.build("2026-03-04", "--full-refresh")
     clients.fill("clients", [("k1", "Bern", 2), ("k2", "Riga", 1)])
     clients.build("2026-03-05", "--empty", "--full-refresh")
@@ -154,7 +156,7 @@ def test_an_increment_reads_from_its_watermark_less_the_lookback(warehouse):
     warehouse.expect("cl_client", "client_bk", (1,), (2,), (3,), (4,), (5,))
 
 
-def test_a_lost_table_comes_back_but_a_lost_journal_is_refused(clients):
+def test_a_lost_table_comes_back(clients):
     clients.fill("clients", [("k1", "Bern", 2)])
     clients.build("2026-03-03")
     tables = [f"intermediate.{name}" for name in clients.core_tables()] + ["marts.client_history"]
@@ -165,7 +167,10 @@ def test_a_lost_table_comes_back_but_a_lost_journal_is_refused(clients):
     clients.build("2026-03-04")
     assert clients.snapshot(tables) == before
 
+
+def test_a_lost_journal_is_refused(clients):
     before = clients.snapshot()
+    cascade = "" if clients.engine.name == "bigquery" else " cascade"
     clients.query(f"drop table intermediate.jrn_src__clients{cascade}")
     clients.build("2026-03-05", fails="journal.*is gone.*reset")
     assert clients.snapshot() == before

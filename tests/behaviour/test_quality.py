@@ -81,17 +81,16 @@ def test_a_rule_is_read_again_when_a_future_row_takes_effect(duck):
         anchors="name,key_type,feed\nitem,integer,prices",
         attributes="anchor,name,type,historized,check\nitem,price,integer,yes,price > 0",
     )
-    duck.dbt("parse")
-    soon = dt.datetime.now(dt.UTC) + dt.timedelta(seconds=10)
+    duck.build()  # so that the next is quick, even on a busy machine
+    soon = dt.datetime.now(dt.UTC) + dt.timedelta(seconds=12)
     duck.fill("prices", [(1, 5, "2026-01-01"), (1, -1, soon.isoformat())])
     duck.build()
     time.sleep(max(0, (soon - dt.datetime.now(dt.UTC)).total_seconds()))
     duck.build(fails="item_price_passes_check")
 
 
-def test_freshness_and_tests_of_ones_own(warehouse):
+def test_tests_of_ones_own_run_on_generated_models(warehouse):
     warehouse.source("clients", COLUMNS, GOOD)
-    warehouse.write("models/marts/codes.sql", "select 1 as id")
     own = """
         models:
           - name: client_now
@@ -103,15 +102,25 @@ def test_freshness_and_tests_of_ones_own(warehouse):
         """
     warehouse.write("model_tests.yml", own)
     warehouse.sheet(
-        sources="source,table,kind,key,stale_after\nsrc,clients,current,id,2 days\nsrc,ref('codes'),current,id,36 h",
-        anchors="name,key_type,feed\nclient,integer,clients\ncode,integer,codes",
+        sources="source,table,kind,key\nsrc,clients,current,id",
+        anchors="name,key_type,feed\nclient,integer,clients",
         attributes="anchor,name,type\nclient,age,integer",
     )
     results = warehouse.build("2026-03-01", fails="age_is_30: Got 1 result")
     assert results["not_null_client_now_age"].status == "pass"
 
-    warehouse.fill("clients", [(1, "gold", "a@x", 30, 2)])
-    warehouse.build()
+
+def test_a_feed_that_brings_nothing_new_goes_stale(warehouse):
+    warehouse.source("clients", COLUMNS, GOOD)
+    warehouse.write("models/marts/codes.sql", "select 1 as id")
+    warehouse.sheet(
+        sources="source,table,kind,key,stale_after\nsrc,clients,current,id,2 days\nsrc,ref('codes'),current,id,36 h",
+        anchors="name,key_type,feed\nclient,integer,clients\ncode,integer,codes",
+    )
+    journals = ("--select", "+jrn_src__clients", "+jrn_src__codes")
+    warehouse.build("2026-03-01", *journals)
+    warehouse.fill("clients", GOOD[:1])
+    warehouse.build(None, *journals)
     results = warehouse.dbt("source", "freshness", fails="src__codes")
     statuses = {name: result.status for name, result in results.items() if name.startswith("src__")}
     assert statuses == {"src__clients": "pass", "src__codes": "error"}

@@ -144,7 +144,7 @@ def test_a_source_in_another_database_gets_the_increment_bound(pg, server):
     remote.drop()
 
 
-def test_only_production_gets_the_plain_schemas(shop):
+def test_a_pull_request_has_schemas_of_its_own_and_drops_them(shop):
     shop.sheet(marts="name,anchor,schema\ndim_item,item,reports")
     schemas = (
         "select string_agg(nspname, ' ' order by nspname) from pg_namespace where nspname !~ '^(pg_|inf|public|src)'"
@@ -155,6 +155,11 @@ def test_only_production_gets_the_plain_schemas(shop):
     shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas")
     assert shop.query(schemas) == [(None,)]
 
+
+def test_only_production_gets_the_plain_schemas(shop):
+    shop.sheet(marts="name,anchor,schema\ndim_item,item,reports")
+    shop.use_profile(shop.engine.profile | {"schema": "pr_7"})
+    shop.dbt("parse")
     shop.use_profile(shop.engine.profile | {"schema": "pr_7"}, target="prod")
     shop.build("2026-03-01", fails="saved parse has the schemas of another target")
     shop.start(None, "--no-partial-parse", command=["parse"], work="target").communicate()
