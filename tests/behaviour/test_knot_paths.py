@@ -3,9 +3,8 @@
 import pytest
 
 from generator.faults import Refusal
-from tests.harness.marks import everywhere
 
-ODD = "it's {{ 1 }} \\"
+ODD = "it's {{ 1 }} ref('dim_ticket') \\"
 SHEET = {
     "sources": "source,table,kind,key\nsrc,tickets,current,id",
     "anchors": "name,key_type,feed\nticket,integer,tickets\nteam,integer,",
@@ -15,14 +14,13 @@ SHEET = {
     "marts": "name,anchor,history\ndim_ticket,ticket,period\ndim_team,team,none",
     "mappings": """
         mart,column,value,aggregate
-        dim_ticket,means,[urgency.description],
+        dim_ticket,means,trim([urgency.description]),
         dim_ticket,rank,10 * [urgency.position],
         dim_team,worst,[ticket.urgency.position],max
     """,
 }
 
 
-@everywhere
 def test_a_mart_follows_an_edit_of_the_knot_and_else_loads_what_changed(warehouse):
     warehouse.source("tickets", "id integer, urgency text, team integer", [(1, "low", 7), (2, "unlisted", 7)])
     warehouse.sheet(**SHEET)
