@@ -28,7 +28,7 @@
         {% set relation = dbt_anchor.beside_log(name) %}
         {% set state = dbt_anchor.state_of(relation) %}
         {% if id in (state.holds_values_of or [])
-            or (not state and dbt_anchor.looks_like_attribute(relation, anchor)) %}
+            or (not state.signature and dbt_anchor.looks_like_attribute(relation, anchor)) %}
             {% do amendments.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
         {% endif %}
     {% endfor %}

@@ -12,12 +12,8 @@
     {% set loads = dbt_anchor.loads_of(relation, dbt_anchor.in_period('_loaded_at', period))
         | selectattr('is_undone', 'eq', is_redo) | list %}
     {% if loads and is_confirmed %}
-        {% set spec = {'relation': relation, 'feed': name, 'period': period, 'is_redo': is_redo, 'undone': {}} %}
+        {% set spec = {'relation': relation, 'feed': name, 'period': period, 'is_redo': is_redo} %}
         {% do dbt_anchor.amend(spec, dbt_anchor.attempt_undo) %}
-        {% for node in dbt_anchor.views_settled_on([relation]).values() if spec.undone.first_batch %}
-            {% do dbt_anchor.amend(
-                dict(spec.undone, relation=dbt_anchor.own_relation_of(node)), dbt_anchor.attempt_resettling) %}
-        {% endfor %}
     {% endif %}
     {% do dbt_anchor.give_answer({'feed': name, 'loads': loads}) %}
 {% endmacro %}
@@ -35,21 +31,25 @@
     {% if not dbt_anchor.alter(spec, start, {'state': dbt_anchor.state_of(relation)}) %}
         {{ return(false) }}
     {% endif %}
-    {% set is_chosen = dbt_anchor.in_period('_loaded_at', spec.period) %}
-    {% set stand = '(_void_reason is null or ' ~ is_chosen ~ ')'
-        if spec.is_redo else '_void_reason is null and not ' ~ is_chosen %}
+    {% if start.is_altered %}
+        {% do dbt_anchor.dispatch('ensure_keys')(relation, start.layout) %}
+    {% endif %}
     {% set state = dbt_anchor.state_after_undo(
-        start.state, dbt_anchor.journal_contents(relation, stand), dbt_anchor.run_memory().request.now,
-        dbt_anchor.new_token()) %}
-    {% do dbt_anchor.dispatch('ensure_keys')(relation, start.layout) if start.is_altered %}
-    {% set first_batch = dbt_anchor.fetch_value('select min(_batch) from ' ~ relation ~ ' where ' ~ is_chosen) | int %}
-    {% set old_generation = dbt_anchor.generation_of(relation) %}
+        start.state, spec, dbt_anchor.remaining_loads(spec), dbt_anchor.run_memory().now, dbt_anchor.new_token()) %}
     {% set statements = dbt_anchor.undo_statements(relation, state, spec) %}
-    {% set counts = dbt_anchor.commit_signed(relation, state, statements, true) %}
-    {% do spec.undone.update({
-        'journal': relation.identifier, 'first_batch': none if start.is_altered else first_batch,
-        'old_generation': old_generation, 'new_generation': dbt_anchor.generation_of(relation)}) %}
-    {{ return(counts is not none) }}
+    {{ return(dbt_anchor.commit_signed(relation, state, statements, true) is not none) }}
+{% endmacro %}
+
+
+{# The times of the loads that will count afterwards, in order. #}
+{% macro remaining_loads(spec) %}
+    {% set is_chosen = dbt_anchor.in_period('_loaded_at', spec.period) %}
+    {% set condition = '_void_reason is null ' ~ ('or ' if spec.is_redo else 'and not ') ~ is_chosen %}
+    {% set times = [] %}
+    {% for row in dbt_anchor.fetch_rows('select distinct _loaded_at from ' ~ spec.relation ~ ' where ' ~ condition) %}
+        {% do times.append(dbt_anchor.time_text(row[0])) %}
+    {% endfor %}
+    {{ return(times | sort) }}
 {% endmacro %}
 
 
@@ -74,16 +74,35 @@
 
 
 {# The feed's last load time stays as it was, unless it is in the future. With no query_hash, the next load rereads. #}
-{% macro state_after_undo(state, contents, now, token) %}
-    {% set is_future = state.loaded_at and dbt_anchor.stored_time(state.loaded_at) > now %}
-    {% set times = [contents.loaded_at, none if is_future else state.loaded_at] | select | list %}
-    {% set first_loaded_at = {} %}
-    {% for aspect, time in contents.first_loaded_at.items() if aspect == '_keys' or aspect in state.types %}
-        {% do first_loaded_at.update({aspect: time}) %}
-    {% endfor %}
+{% macro state_after_undo(before, spec, loads, now, token) %}
+    {% set state = dbt_anchor.copy_of(before) %}
+    {% set times = loads[-1:] %}
+    {% if state.loaded_at and dbt_anchor.stored_time(state.loaded_at) <= now %}
+        {% do times.append(state.loaded_at) %}
+    {% endif %}
+    {% do dbt_anchor.move_first_loads(state, spec, loads) %}
     {{ return(dict(state,
-        content_token=token, undo_token=token, query_hash=none, watermark=none, last_late_batch=state.batch,
-        is_first_batch_flat=false, loaded_at=times | max | default(none), first_loaded_at=first_loaded_at)) }}
+        content_token=token, undo_token=token, undone_at=dbt_anchor.time_text(now), query_hash=none, watermark=none,
+        last_late_batch=state.batch, is_first_batch_flat=false, loaded_at=times | max | default(none))) }}
+{% endmacro %}
+
+
+{# A takeover moves only if its own load is undone, and then to the next load that counts. A redo puts it back. #}
+{% macro move_first_loads(state, spec, loads) %}
+    {% set since, before = dbt_anchor.time_text(spec.period.since), dbt_anchor.time_text(spec.period.before) or 'z' %}
+    {% for aspect, time in state.first_loaded_at.copy().items() if since <= time < before and not spec.is_redo %}
+        {% do state.undone_first_loads.setdefault(aspect, time) %}
+        {% do state.first_loaded_at.pop(aspect) %}
+    {% endfor %}
+    {% for aspect, undone in state.undone_first_loads.items() %}
+        {% set times = loads | select('ge', undone) | list + [state.first_loaded_at.get(aspect)] | select | list %}
+        {% if spec.is_redo and since <= undone < before %}
+            {% do times.append(undone) %}
+        {% endif %}
+        {% if times %}
+            {% do state.first_loaded_at.update({aspect: times | min}) %}
+        {% endif %}
+    {% endfor %}
 {% endmacro %}
 
 

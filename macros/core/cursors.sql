@@ -1,7 +1,7 @@
 {# A core table's inputs, and how far it has read each.
 
    An input has a `journal`; the `ids`, its columns that name the table's keys; the `aspect` whose changes matter, which
-   is a column or `_keys`; the `types` that the journal must have; and the `anchors` that must read it first, each with
+   is a column, `_keys` or `_any`; the `types` that the journal must have; and the `anchors` that must read it first, each with
    its own `ids`. An input that `is_own` says what the table holds, where the others only name keys. It may have a
    `successor`: the journal and aspect of the feed that replaces it.
 
@@ -34,20 +34,33 @@
 {% endmacro %}
 
 
-{# What a table's state says that it has read of a journal, if that still means the same. #}
-{% macro last_read(state, name, journal_state, aspect) %}
+{# How a journal has changed since a table `read` it, by their tokens. It `is_same` if it has only gained batches. #}
+{% macro compared_tokens(read, journal) %}
+    {% if not read %}
+        {{ return({'is_same': false, 'was_reset': false, 'was_undone': false}) }}
+    {% endif %}
+    {{ return({
+        'is_same': read.content_token == journal.content_token
+            and read.column_version == journal.column_versions.get(read.aspect),
+        'was_reset': read.table_token != journal.table_token,
+        'was_undone': read.get('undo_token') != journal.undo_token}) }}
+{% endmacro %}
+
+
+{# What a table's state says that it has read of a journal, and whether that still means the same. #}
+{% macro last_read(state, name, journal) %}
     {% set read = (state.inputs or []) | selectattr('name', 'eq', name) | first | default({}) %}
-    {% set is_same = read.content_token == journal_state.content_token
-        and read.column_version == journal_state.column_versions.get(aspect) %}
-    {{ return(dict(read, is_same=is_same, is_known=read != {})) }}
+    {{ return(dict(read, **dbt_anchor.compared_tokens(read, journal))) }}
 {% endmacro %}
 
 
 {# A table that has read a batch has as good as read those after it that didn't change its aspect. #}
 {% macro read_in_effect(journal_state, aspect, batch) %}
     {% set previous_change, last_change = journal_state.changed_in.get(aspect, [0, 0]) %}
-    {{ return(journal_state.batch if batch >= last_change
-        else last_change - 1 if batch >= previous_change else batch) }}
+    {% if batch >= last_change %}
+        {{ return(journal_state.batch) }}
+    {% endif %}
+    {{ return(last_change - 1 if batch >= previous_change else batch) }}
 {% endmacro %}
 
 
@@ -55,32 +68,31 @@
 {% macro cursor_of(input, known) %}
     {% set name = dbt_anchor.input_name(input.journal, input.ids) %}
     {% set journal = known.states.get(dbt_anchor.state_name(input.journal), {}) %}
-    {% set is_absent = not journal.has_loaded or (input.aspect != '_keys' and input.aspect not in journal.types) %}
-    {% if is_absent or dict(journal.types, **input.types) != journal.types or name in (known.facts.unsure or []) %}
+    {% set is_absent = not (journal.has_loaded or journal.has_statements)
+        or (input.aspect not in ('_keys', '_any') and input.aspect not in journal.types) %}
+    {% set is_ready = not is_absent and journal.has_loaded and dict(journal.types, **input.types) == journal.types %}
+    {% if not is_ready or name in (known.facts.unsure or []) %}
         {{ return(dict(input, name=name, waits_for=input.journal.identifier, is_absent=is_absent)) }}
     {% endif %}
 
     {% set limits = [journal.batch] %}
     {% for anchor in input.anchors or [] %}
-        {% set aspect, state = dbt_anchor.aspect_of(anchor.ids),
-            known.states.get(dbt_anchor.state_name(anchor.relation), {}) %}
-        {% set read = dbt_anchor.last_read(state, dbt_anchor.input_name(input.journal, anchor.ids), journal, aspect) %}
+        {% set state = known.states.get(dbt_anchor.state_name(anchor.relation), {}) %}
+        {% set read = dbt_anchor.last_read(state, dbt_anchor.input_name(input.journal, anchor.ids), journal) %}
         {% if not read.is_same %}
             {{ return(dict(input, name=name, waits_for=anchor.relation.identifier)) }}
         {% endif %}
-        {% do limits.append(dbt_anchor.read_in_effect(journal, aspect, read.last_batch_read)) %}
+        {% do limits.append(dbt_anchor.read_in_effect(journal, read.aspect, read.last_batch_read)) %}
     {% endfor %}
 
-    {% set read = dbt_anchor.last_read(known.state, name, journal, input.aspect) %}
+    {% set read = dbt_anchor.last_read(known.state, name, journal) %}
     {% set last_batch_read = read.last_batch_read if read.is_same else 0 %}
     {% set after = dbt_anchor.read_in_effect(journal, input.aspect, last_batch_read) %}
     {% set upto = [limits | min, last_batch_read] | max %}
     {{ return(dict(input,
         name=name, after=after, upto=upto, journal_state=journal,
         takeover_at=dbt_anchor.takeover_time(input.successor, known.states),
-        is_new=not read.is_same,
-        was_reset=read.is_known and read.table_token != journal.table_token,
-        was_undone=read.is_known and read.get('undo_token') != journal.undo_token,
+        is_new=not read.is_same, was_reset=read.was_reset, was_undone=read.was_undone,
         is_due=upto > after,
         is_late=journal.last_late_batch > after,
         is_flat=journal.is_first_batch_flat is true and upto <= 1,

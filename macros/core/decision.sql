@@ -67,7 +67,7 @@
         (cursors | selectattr('is_new') | list, 'its journal was altered or restored'),
         (known.request.is_full_refresh, 'the run is a full refresh'),
     ] %}
-    {{ return(reasons | selectattr(0) | map('last') | first | default(none)) }}
+    {{ return(dbt_anchor.first_that_holds(reasons)) }}
 {% endmacro %}
 
 
@@ -84,16 +84,19 @@
 {% endmacro %}
 
 
-{# A mart is computed again when a table's `generation` changes, as the unread batches then don't say what did. #}
 {% macro core_state(spec, cursors, definition, generation) %}
     {% set inputs = [] %}
     {% for cursor in cursors %}
         {% do inputs.append(dbt_anchor.stored_input(cursor)) %}
     {% endfor %}
-    {{ return({
-        'kind': 'core', 'definition': definition, 'types': spec.layout.columns, 'key': spec.layout.key,
-        'inputs': inputs, 'generation': generation, 'holds_values_of': spec.holds_values_of or [],
-        'loaded_at': cursors | map(attribute='journal_state.loaded_at') | select | max | default(none)}) }}
+    {% set state = dict(dbt_anchor.blank_state('core'),
+        definition=definition, types=spec.layout.columns, key=spec.layout.key, inputs=inputs, generation=generation,
+        holds_values_of=spec.holds_values_of or [],
+        loaded_at=cursors | map(attribute='journal_state.loaded_at') | select | max | default(none)) %}
+    {% if spec.owners and cursors | length > 1 %}
+        {% do state.update({'joined_journals': cursors | map(attribute='journal.identifier') | list}) %}
+    {% endif %}
+    {{ return(state) }}
 {% endmacro %}
 
 
@@ -121,9 +124,11 @@
     {% set refusals, request = [], known.request %}
     {% set feeds = cursors | map(attribute='journal_state.feed') | list %}
     {% set journals = spec.inputs | map(attribute='journal.identifier') | list %}
-    {% for input in (known.state.inputs or []) if spec.owners and input.journal.identifier not in journals %}
-        {% set former = known.states.get(dbt_anchor.state_name(dbt_anchor.relation_at(input.journal)), {}) %}
-        {% if former.batch and former.feed not in request.accept + request.reset %}
+    {% set read = (known.state.inputs or []) | map(attribute='journal.identifier') | list %}
+    {% for name in read or known.state.joined_journals or [] if spec.owners and name not in journals %}
+        {% set journal = (spec.inputs | first).journal.incorporate(path={'identifier': name}) %}
+        {% set former = known.states.get(dbt_anchor.state_name(journal), {}) %}
+        {% if former.has_statements and former.feed not in request.accept + request.reset %}
             {% do refusals.append(dbt_anchor.moved_message(spec.relation.identifier, feeds | join(' and '), former)) %}
         {% endif %}
     {% endfor %}

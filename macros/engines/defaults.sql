@@ -26,7 +26,13 @@
 
 
 {% macro default__has_state(log_relation) %}
-    {{ return(dbt_anchor.existing(dbt_anchor.dispatch('state_table')(log_relation)) is not none) }}
+    {{ return(dbt_anchor.dispatch('is_readable')(dbt_anchor.dispatch('state_table')(log_relation))) }}
+{% endmacro %}
+
+
+{# Someone who only compiles may lack the right. #}
+{% macro default__is_readable(relation) %}
+    {{ return(dbt_anchor.existing(relation) is not none) }}
 {% endmacro %}
 
 

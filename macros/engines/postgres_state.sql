@@ -47,11 +47,14 @@
 {% endmacro %}
 
 
-{% macro postgres__has_state(log_relation) %}
-    {{ return(dbt_anchor.fetch_value("select count(*) from pg_class"
-        ~ " join pg_namespace on pg_namespace.oid = relnamespace"
-        ~ " where relname = '_state' and nspname = " ~ dbt_anchor.text_literal(log_relation.schema)
-        ~ " and has_schema_privilege(relnamespace, 'usage') and has_table_privilege(pg_class.oid, 'select')") > 0) }}
+{% macro postgres__is_readable(relation) %}
+    {% set query %}
+        select count(*) from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+        where relname = {{ dbt_anchor.text_literal(relation.identifier) }}
+            and nspname = {{ dbt_anchor.text_literal(relation.schema) }}
+            and has_schema_privilege(relnamespace, 'usage') and has_table_privilege(pg_class.oid, 'select')
+    {% endset %}
+    {{ return(dbt_anchor.fetch_value(query) > 0) }}
 {% endmacro %}
 
 

@@ -18,7 +18,7 @@ select * from {{ staging }}
 {% endmacro %}
 
 
-{% macro bookkeeping_columns() %}
+{% macro bookkeeping_columns(state) %}
     {{ return({
         '_id': 'uuid', '_valid_from': 'timestamptz', '_valid_to': 'timestamptz', '_loaded_at': 'timestamptz',
         '_batch': 'integer', '_is_end': 'boolean', '_is_withdrawn': 'boolean', '_is_latest': 'boolean',
@@ -29,7 +29,7 @@ select * from {{ staging }}
 
 {% macro journal_layout(state) %}
     {{ return({
-        'columns': dict(dict(dbt_anchor.bookkeeping_columns(), **state.types), **state.rank_columns),
+        'columns': dict(dict(dbt_anchor.bookkeeping_columns(state), **state.types), **state.rank_columns),
         'indexes': [['_id', '_valid_from'] if state.is_timed_by_source else ['_id'], ['_batch']]
             + ([] if '_key_2' in state.types else [['_key_1']]),
         'partial_indexes': dict(
@@ -49,14 +49,9 @@ select * from {{ staging }}
 
 
 {% macro blank_journal_state(feed, token) %}
-    {{ return({
-        'kind': 'journal', 'feed': feed.name, 'identity': feed.identity, 'is_timed_by_source': feed.is_timed_by_source,
-        'table_token': token, 'content_token': token, 'undo_token': none,
-        'types': {}, 'mapped': [], 'historized': none, 'attributes': [], 'tie_targets': {},
-        'rank_columns': {}, 'ranking_hash': none,
-        'column_versions': {}, 'former_names': {}, 'unmapped_after': {}, 'changed_in': {}, 'first_loaded_at': {},
-        'batch': 0, 'last_late_batch': 0, 'rows': 0, 'loaded_at': none, 'watermark': none, 'query_hash': none,
-        'erased': {}, 'resets': 0}) }}
+    {{ return(dict(dbt_anchor.blank_state('journal'),
+        feed=feed.name, identity=feed.identity, is_timed_by_source=feed.is_timed_by_source,
+        table_token=token, content_token=token)) }}
 {% endmacro %}
 
 

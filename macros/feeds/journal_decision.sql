@@ -23,9 +23,12 @@
     {% do refusals.extend(dbt_anchor.meaning_refusals(start.state, feed, known)) %}
     {% set is_new = is_reset or not known.exists %}
     {% set alterations = carried.alterations + start.alterations + ([] if is_new else columns.alterations) %}
-    {% set action = 'create' if is_new else 'reread' if reread_reason and not feed.is_retired else 'load' %}
-    {% set reason = 'the var reset names it' if is_reset else 'it is new' if is_new
-        else 'another feed has replaced it' if feed.is_retired else reread_reason or 'it takes what is new' %}
+    {% set action, reason = dbt_anchor.first_that_holds([
+        (is_reset, ('create', 'the var reset names it')),
+        (is_new, ('create', 'it is new')),
+        (feed.is_retired, ('load', 'another feed has replaced it')),
+        (reread_reason, ('reread', reread_reason)),
+        (true, ('load', 'it takes what is new'))]) %}
     {{ return(dbt_anchor.decision(
         action, reason, dbt_anchor.state_after_batch(state, feed, time, known.request), alterations, refusals,
         feed=feed, feed_name=feed.name, time=time, bound=bound, altered_state=state,
@@ -40,19 +43,23 @@
 {% endmacro %}
 
 
+{# A reset leaves a takeover where it is. #}
 {% macro fresh_start(feed, known) %}
-    {% set is_reset = dbt_anchor.is_reset(feed, known) %}
+    {% set before, is_reset = known.state, dbt_anchor.is_reset(feed, known) %}
     {% set state = dbt_anchor.blank_journal_state(feed, known.token) %}
-    {% do state.update({'resets': (known.state.resets or 0) + (1 if is_reset else 0)}) %}
-    {% set alterations = [dbt_anchor.alteration('create', 'create the journal')] %}
-    {% if known.exists %}
-        {% set text = 'set the journal aside. ' ~ dbt_anchor.reset_cost(known.state) %}
-        {% do alterations.insert(0, dbt_anchor.alteration('set_aside', text)) %}
+    {% set alterations, refusals = [dbt_anchor.alteration('create', 'create the journal')], [] %}
+    {% if before %}
+        {% do state.update(dbt_anchor.subset(before, ['resets', 'first_loaded_at', 'first_loaded_by', 'undone_at'])) %}
     {% endif %}
-    {% set refusals = [] %}
-    {% if known.state.batch and not is_reset %}
+    {% if is_reset %}
+        {% do state.update({'resets': state.resets + 1}) %}
+    {% elif before.has_statements %}
         {% do refusals.append('The journal of ' ~ feed.name ~ ' is gone, and with it the past of that feed. '
-            ~ 'Restore it from a backup, or ' ~ dbt_anchor.reset_advice(known.state, known.request)) %}
+            ~ 'Restore it from a backup, or ' ~ dbt_anchor.reset_advice(before, known.request)) %}
+    {% endif %}
+    {% if known.exists %}
+        {% set text = 'set the journal aside. ' ~ dbt_anchor.reset_cost(before) %}
+        {% do alterations.insert(0, dbt_anchor.alteration('set_aside', text)) %}
     {% endif %}
     {{ return({'state': state, 'alterations': alterations, 'refusals': refusals}) }}
 {% endmacro %}
@@ -90,11 +97,11 @@
 
 {# The state once a batch is in, as far as that is known before the source is read. #}
 {% macro state_after_batch(state, feed, time, request) %}
-    {% set first_loads = dict.fromkeys(['_keys'] + feed.value_columns, dbt_anchor.time_text(time)) %}
     {% if feed.is_retired %}
         {{ return(dict(state, has_loaded=true)) }}
     {% endif %}
+    {% set first_loads = dict.fromkeys(['_keys'] + feed.value_columns, dbt_anchor.time_text(time)) %}
     {{ return(dict(state,
         has_loaded=true, query_hash=feed.query_hash, first_loaded_at=dict(first_loads, **state.first_loaded_at),
-        first_loaded_by=(state.first_loaded_by or none) if state.first_loaded_at else request.id)) }}
+        first_loaded_by=state.first_loaded_by if state.first_loaded_at else request.id)) }}
 {% endmacro %}

@@ -13,10 +13,16 @@
     {% set batch = dbt_anchor.new_statements(journal, arrivals) %}
     {% do dbt_anchor.note_skipped(feed, arrivals.skipped) %}
 
-    {% set state = dbt_anchor.with_batch(decision.state, batch, decision.time) if batch['count']
-        else dict(before, has_loaded=true, query_hash=feed.query_hash) %}
-    {% do state.update({'watermark': arrivals.watermark or journal.watermark}) %}
-    {% do state.update({} if before.batch else {'is_first_batch_flat': arrivals.is_flat}) %}
+    {% set state = dict(decision.state, watermark=arrivals.watermark or journal.watermark) %}
+    {% if batch['count'] %}
+        {% do state.update(dbt_anchor.with_batch(state, batch, decision.time)) %}
+    {% elif not before.first_loaded_at %}
+        {# A feed that has said nothing yet takes nothing over. #}
+        {% do state.update({'first_loaded_at': {}, 'first_loaded_by': none}) %}
+    {% endif %}
+    {% if not before.batch %}
+        {% do state.update({'is_first_batch_flat': arrivals.is_flat}) %}
+    {% endif %}
     {# A copy with no rows doesn't say whether it is whole, so a reread that is due stays due. #}
     {% if known.facts.copied_since == 'unknown' and feed.increment_type and decision.action != 'load' %}
         {% do state.update({'query_hash': none}) %}
@@ -36,10 +42,10 @@
    the earlier one can skip straight to the later. #}
 {% macro with_batch(state, batch, time) %}
     {% set number, changed_in = state.batch + 1, dict(state.changed_in) %}
-    {% for aspect in batch.changed %}
+    {% for aspect in batch.changed + ['_any'] %}
         {% do changed_in.update({aspect: [changed_in.get(aspect, [0]) | last, number]}) %}
     {% endfor %}
     {{ return(dict(state,
         batch=number, changed_in=changed_in, rows=state.rows + batch['count'], loaded_at=dbt_anchor.time_text(time),
-        last_late_batch=number if batch.is_late else state.last_late_batch)) }}
+        has_statements=true, last_late_batch=number if batch.is_late else state.last_late_batch)) }}
 {% endmacro %}

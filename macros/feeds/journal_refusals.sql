@@ -43,7 +43,7 @@
     {% set old, new = state.identity[cell], feed.identity[cell] %}
     {% if cell == 'timezone' %}
         {% set is_utc = modules.re.compile('(Etc/)?(UTC|UCT|GMT|Universal|Zulu|Greenwich)').fullmatch %}
-        {{ return(old == new or (is_utc(old) and is_utc(new)) or not state.get('uses_zone', feed.uses_zone)) }}
+        {{ return(old == new or (is_utc(old) and is_utc(new)) or not (feed.uses_zone if state.uses_zone is none else state.uses_zone)) }}
     {% endif %}
     {% set noise = modules.re.compile("('[^']*')|[\\s\"`]") %}
     {{ return(noise.sub('\\1', old) == noise.sub('\\1', new)) }}
@@ -84,7 +84,8 @@
 {# The past of an attribute or a tie stays in the journal that loaded it, so that feed must still give it. #}
 {% macro moved_refusals(state, feed, known) %}
     {% set refusals, request = [], known.request %}
-    {% set others = known.journals.copy().values() | selectattr('batch') | rejectattr('feed', 'eq', feed.name) | list %}
+    {% set others = known.journals.copy().values() | selectattr('has_statements')
+        | rejectattr('feed', 'eq', feed.name) | list %}
     {% for name in feed.value_columns if name not in state.types and name not in (known.state.types or {}) %}
         {% set former = feed.renames.get(name) if feed.renames.get(name) not in state.types else none %}
         {% for other in others if name in other.types or former in other.types %}
@@ -139,5 +140,5 @@
     {% set first = (state.first_loaded_at or {}).get('_keys') %}
     {% set since = ' from ' ~ first[:10] if first else '' %}
     {% set until = ' until ' ~ state.loaded_at[:10] if state.loaded_at else '' %}
-    {{ return((state.rows or 0) ~ ' statements, loaded' ~ since ~ until) }}
+    {{ return((state.rows or 'its') ~ ' statements, loaded' ~ since ~ until) }}
 {% endmacro %}

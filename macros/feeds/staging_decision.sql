@@ -5,7 +5,7 @@
         {{ return({'is_retired': true}) }}
     {% elif spec.feed.successor and (not known.request.is_production or dbt_anchor.has_lost_state(spec))
         and not dbt_anchor.source_exists(spec.table) %}
-        {# The system is gone. Neither a developer's fresh schema nor a journal with no state knows of the takeover. #}
+        {# The system is gone. Neither a fresh schema nor a journal with no state or record knows of the takeover. #}
         {{ return({'is_retired': true}) }}
     {% elif spec.feed.landing and not dbt_anchor.source_exists(spec.table) %}
         {{ return({'lacks_copy': true}) }}
@@ -42,8 +42,8 @@
 {% macro is_retired(feed, known) %}
     {% set successor = known.states.get(feed.successor, {}) %}
     {% set has_taken_over = successor.first_loaded_at and successor.first_loaded_by != known.request.id %}
-    {% set own = known.journals.values() | selectattr('feed', 'eq', feed.name) | selectattr('batch') | list %}
-    {{ return(true if has_taken_over and own else false) }}
+    {% set own = known.journals.copy().values() | selectattr('feed', 'eq', feed.name) | selectattr('has_statements') %}
+    {{ return(true if has_taken_over and own | list else false) }}
 {% endmacro %}
 
 

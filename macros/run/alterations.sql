@@ -12,7 +12,7 @@
         {{ return([dbt_anchor.alteration('create', 'create the table')]) }}
     {% endif %}
     {% set types = known.facts.types or known.state.types %}
-    {% if types != layout.columns or (known.state.get('key', layout.key) or none) != (layout.key or none) %}
+    {% if types != layout.columns or (known.state.key and known.state.key != layout.key) %}
         {{ return([dbt_anchor.alteration('reshape', 'give it other columns, and fill it again')]) }}
     {% endif %}
     {{ return([]) }}

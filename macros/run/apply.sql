@@ -13,6 +13,12 @@
 {% endmacro %}
 
 
+{# Of pairs of a condition and an outcome. None if no condition holds. #}
+{% macro first_that_holds(cases) %}
+    {{ return(cases | selectattr(0) | map('last') | first | default(none)) }}
+{% endmacro %}
+
+
 {# All that a decision may depend on, but for the `facts` that are observed. #}
 {% macro known_of(spec) %}
     {% set memory = dbt_anchor.run_memory() %}

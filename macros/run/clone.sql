@@ -36,6 +36,8 @@
 {# A copy has no state, so its first load finds out what it holds. Erased keys stay erased in it. #}
 {% macro clone_table(original, relation, is_there) %}
     {% set meta = model.config.meta %}
+    {% set log_relation = dbt_anchor.own_relation_of(dbt_anchor.models_by_alias()._log) %}
+    {% do dbt_anchor.run_memory().update({'log_relation': log_relation}) %}
     {% if is_there == 'table' and (meta.table_type == 'journal' or meta.is_irreplaceable) %}
         {% do dbt_anchor.alter_set_aside(relation, {}, {}) %}
     {% elif is_there %}
@@ -43,25 +45,43 @@
     {% endif %}
     {% do dbt_anchor.run_sql(dbt_anchor.fragment('copy_table', relation, original)) %}
     {% if meta.table_type == 'journal' %}
-        {% do dbt_anchor.clone_erasures(original, relation) %}
+        {% do dbt_anchor.clone_bookkeeping(original, relation) %}
     {% endif %}
-    {% set log_relation = dbt_anchor.own_relation_of(dbt_anchor.models_by_alias()._log) %}
     {% if is_there and dbt_anchor.dispatch('has_state')(log_relation) %}
-        {% do dbt_anchor.run_memory().update({'log_relation': log_relation}) %}
         {% do dbt_anchor.read_states([relation]) %}
+        {% do dbt_anchor.remember_state(relation, {}) %}
         {% do dbt_anchor.commit_state(relation, {}) %}
     {% endif %}
 {% endmacro %}
 
 
-{# The first journal to be cloned copies the list for them all. #}
-{% macro clone_erasures(original, relation) %}
+{# The first journal to be cloned copies the erased keys and the records for them all. #}
+{% macro clone_bookkeeping(original, relation) %}
+    {% if dbt_anchor.run_memory().setdefault('bookkeeping_copied_by', model.unique_id) != model.unique_id %}
+        {{ return(none) }}
+    {% endif %}
     {% set erased = original.incorporate(path={'identifier': '_erased'}) %}
-    {% set own = relation.incorporate(path={'identifier': '_erased'}) %}
-    {% set copier = dbt_anchor.run_memory().setdefault('erasures_copied_by', model.unique_id) %}
-    {% if copier == model.unique_id and dbt_anchor.existing(erased) %}
+    {% if dbt_anchor.existing(erased) %}
+        {% set own = dbt_anchor.erased_relation() %}
         {% do dbt_anchor.create_table(own, dbt_anchor.erased_layout()) %}
         {% do dbt_anchor.run_sql('insert into ' ~ own ~ ' select * from ' ~ erased ~ ' as theirs where not exists ('
             ~ 'select 1 from ' ~ own ~ ' as ours where ours.anchor = theirs.anchor and ours.id = theirs.id)') %}
     {% endif %}
+    {% do dbt_anchor.clone_records(original.incorporate(path={'identifier': dbt_anchor.records_relation().identifier})) %}
+{% endmacro %}
+
+
+{# Each journal that this run copies gets production's last record as its own next one. #}
+{% macro clone_records(theirs) %}
+    {% set own, originals = dbt_anchor.stored_records(dbt_anchor.records_relation()), dbt_anchor.stored_records(theirs) %}
+    {% set rows = [] %}
+    {% for name, node in dbt_anchor.models_by_alias().items() if node.config.meta.table_type == 'journal' %}
+        {% set is_there = dbt_anchor.existing(dbt_anchor.own_relation_of(node)) %}
+        {% if node.unique_id in selected_resources and (flags.FULL_REFRESH or not is_there) %}
+            {% set record = fromjson(originals.get(name, {}).get('text', '{}')) %}
+            {% do rows.append(dbt_anchor.record_row(name, own.get(name, {}).get('number', 0) + 1, record)) %}
+        {% endif %}
+    {% endfor %}
+    {% do dbt_anchor.create_table(dbt_anchor.records_relation(), dbt_anchor.records_layout()) %}
+    {% do dbt_anchor.run_sql(dbt_anchor.records_statement(rows)) %}
 {% endmacro %}

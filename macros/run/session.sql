@@ -3,7 +3,8 @@
 {# dbt gives every node the same `graph` mapping. #}
 {% macro run_memory() %}
     {{ return(graph.get('dbt_anchor') or graph.setdefault('dbt_anchor', {
-        'loads': {}, 'states': {}, 'revisions': {}, 'journals': {}, 'verified': {}, 'schemas': {}, 'tables': {}})) }}
+        'loads': {}, 'states': {}, 'revisions': {}, 'record_numbers': {}, 'journals': {}, 'verified': {}, 'schemas': {},
+        'tables': {}, 'state_fields': dbt_anchor.state_fields()})) }}
 {% endmacro %}
 
 
@@ -51,6 +52,7 @@
     {% do dbt_anchor.read_all_states(node) %}
     {% do memory.update({'request': dbt_anchor.run_request(memory.now)}) %}
     {% if is_writing %}
+        {% do dbt_anchor.complete_records() %}
         {% do dbt_anchor.prepare_log(log_relation, node) %}
         {% do dbt_anchor.dispatch('commit_session')() %}
     {% endif %}

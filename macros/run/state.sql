@@ -1,8 +1,8 @@
 {# Every model keeps a small JSON state: what it was built from, and how far it has read. It changes in
-   the same transaction as the table's rows. The format is in docs/architecture.md. #}
+   the same transaction as the table's rows, where there is one. The format is in docs/architecture.md. #}
 
 {% macro state_format() %}
-    {{ return(2) }}
+    {{ return(3) }}
 {% endmacro %}
 
 
@@ -45,6 +45,7 @@
     {% if dbt_anchor.dispatch('has_state')(memory.log_relation) %}
         {% do dbt_anchor.read_states() %}
     {% endif %}
+    {% do dbt_anchor.read_records() %}
 {% endmacro %}
 
 
@@ -70,8 +71,10 @@
     {% for row in dbt_anchor.stored_states(memory.log_relation, names | unique | list) %}
         {% if row.revision > memory.revisions.get(row.name, 0) %}
             {% do memory.states.update({row.name: row.state}) %}
-            {% do memory.journals.update({row.name: row.state} if row.state.kind == 'journal' else {}) %}
             {% do memory.revisions.update({row.name: row.revision}) %}
+            {% if row.state.kind == 'journal' %}
+                {% do memory.journals.update({row.name: row.state}) %}
+            {% endif %}
         {% endif %}
     {% endfor %}
 {% endmacro %}
@@ -85,11 +88,12 @@
             {% do dbt_anchor.refuse(
                 name ~ ' was written by a newer dbt-anchor. Upgrade, and generate the project again.') %}
         {% endif %}
-        {# A journal that has no slices yet is checked against its rows, which adds them. #}
-        {% do state.update(signature=none, historized=none) if state.kind == 'journal' and 'historized' not in state %}
         {% do rows.append({'name': name, 'revision': revision, 'state': state}) %}
     {% endfor %}
-    {{ return(dbt_anchor.migrated(rows) if rows | selectattr('state.format', 'eq', 1) | list else rows) }}
+    {% if rows | selectattr('state.format', 'in', range(1, format)) | list %}
+        {{ return(dbt_anchor.migrated(rows)) }}
+    {% endif %}
+    {{ return(rows) }}
 {% endmacro %}
 
 
@@ -97,28 +101,35 @@
 {% macro remember_state(relation, state) %}
     {% set memory, name = dbt_anchor.run_memory(), dbt_anchor.state_name(relation) %}
     {% do memory.states.update({name: state}) %}
-    {% do memory.journals.update({name: state} if state.kind == 'journal' or name in memory.journals else {}) %}
+    {% if state.kind == 'journal' or name in memory.journals %}
+        {% do memory.journals.update({name: state}) %}
+    {% endif %}
 {% endmacro %}
 
 
-{# Runs the statements and stores `state`, all or nothing. Returns the rows that each wrote, or none if
-   another run got there first. #}
+{# Runs the statements, and stores `state` and its record: all or nothing, where the engine can. Returns the rows that
+   each statement wrote, or none if another run got there first. #}
 {% macro commit_state(relation, state, statements=[]) %}
     {% set memory, name = dbt_anchor.run_memory(), dbt_anchor.state_name(relation) %}
     {% set revision = memory.revisions.get(name, 0) %}
-    {% set text = tojson(dict(state, format=dbt_anchor.state_format()) if state else {}, sort_keys=true) %}
-    {% set write = dbt_anchor.dispatch('write_atomically') %}
-    {% set counts = write(statements, memory.log_relation, name, revision, dbt_anchor.text_literal(text)) %}
-    {% if counts is not none %}
-        {% do dbt_anchor.remember_state(relation, fromjson(text)) %}
-        {% do memory.revisions.update({name: revision + 1}) %}
+    {% set record = dbt_anchor.next_record(relation, state) %}
+    {% set stored = dict(state, format=dbt_anchor.state_format(), record_number=record.record_number) if state else {} %}
+    {% set text = tojson(stored, sort_keys=true) %}
+    {% set counts = dbt_anchor.dispatch('write_atomically')(
+        statements + record.statements, memory.log_relation, name, revision, dbt_anchor.text_literal(text)) %}
+    {% if counts is none %}
+        {{ return(none) }}
     {% endif %}
-    {{ return(counts) }}
+    {% do dbt_anchor.remember_state(relation, fromjson(text)) %}
+    {% do memory.revisions.update({name: revision + 1}) %}
+    {% do memory.record_numbers.update({name: record.record_number}) %}
+    {{ return(counts[:statements | length]) }}
 {% endmacro %}
 
 
 {% macro is_same_state(one, other) %}
-    {{ return(tojson(dict(one, format=0), sort_keys=true) == tojson(dict(other, format=0), sort_keys=true)) }}
+    {% set ignored = {'format': 0, 'record_number': 0} %}
+    {{ return(tojson(dict(one, **ignored), sort_keys=true) == tojson(dict(other, **ignored), sort_keys=true)) }}
 {% endmacro %}
 
 

@@ -85,3 +85,12 @@
     {% endfor %}
     {{ return(tests | join('\n        or ') or 'false') }}
 {% endmacro %}
+
+
+{% macro text_columns(types) %}
+    {% set names = [] %}
+    {% for name, type in types.items() if dbt_anchor.type_family(type) == 'text' %}
+        {% do names.append(name) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}

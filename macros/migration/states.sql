@@ -1,18 +1,55 @@
-{# States of format 1 as those of format 2. They have no signature, so each table's next load checks it against
-   its inputs, and each journal's gives it the new columns. A view's state is dropped, and it is defined again. #}
+{# States of older formats as those of this one. #}
 
 {% macro migrated(rows) %}
     {% set targets = dbt_anchor.format_1_tie_targets(rows) %}
     {% set migrated = [] %}
     {% for row in rows %}
-        {% set old = row.state %}
-        {% set state = old if old.format != 1
-            else dbt_anchor.migrated_journal(old, targets.get(row.name, {})) if old.identity
-            else dbt_anchor.migrated_core_table(row.name, old) if old.reads is defined
-            else dbt_anchor.migrated_other(old) %}
+        {% set state = row.state %}
+        {% if state.format == 1 %}
+            {% set state = dbt_anchor.format_1_state(row.name, state, targets.get(row.name, {})) %}
+        {% elif state.format == 2 %}
+            {% set state = dbt_anchor.format_2_state(row.name, state) %}
+        {% endif %}
         {% do migrated.append(dict(row, state=state)) %}
     {% endfor %}
     {{ return(migrated) }}
+{% endmacro %}
+
+
+{# A view is defined again, and the wide table, which was a mart, is checked against its journals. #}
+{% macro format_2_state(name, old) %}
+    {% if old.kind == 'journal' %}
+        {{ return(dbt_anchor.format_2_journal(old)) }}
+    {% elif name.rpartition('.')[2].startswith('_wide_') and old.kind == 'mart' %}
+        {{ return(dict(dbt_anchor.blank_state('core'), types=old.types, key=old.key)) }}
+    {% endif %}
+    {{ return(old) }}
+{% endmacro %}
+
+
+{# One that lacks marks of succession, as on BigQuery, or the text of a composite key, is checked against its rows,
+   which adds them. Until its next load, any text that ranks rows is taken for an attribute's. #}
+{% macro format_2_journal(old) %}
+    {% set state = dbt_anchor.blank_state('journal') %}
+    {% do state.update(dbt_anchor.subset(old, (state | list + ['signature', 'docs', 'format']) | select('in', old))) %}
+    {% do state.changed_in.update({'_any': [old.batch, old.batch]}) %}
+    {% do state.update({'has_statements': old.batch > 0, 'personal_ranks': dbt_anchor.text_columns(old.rank_columns)}) %}
+    {% if 'historized' not in old or target.type == 'bigquery' or '_key_2' in old.types %}
+        {% do state.update({'signature': none, 'historized': none}) %}
+    {% endif %}
+    {{ return(state) }}
+{% endmacro %}
+
+
+{# It has no signature, so each table's next load checks it against its inputs, and each journal's gives it the new
+   columns. A view is defined again. #}
+{% macro format_1_state(name, old, tie_targets) %}
+    {% if old.identity %}
+        {{ return(dbt_anchor.migrated_journal(old, tie_targets)) }}
+    {% elif old.reads is defined %}
+        {{ return(dbt_anchor.migrated_core_table(name, old)) }}
+    {% endif %}
+    {{ return(dbt_anchor.migrated_other(old)) }}
 {% endmacro %}
 
 
@@ -26,7 +63,7 @@
     {{ return(dict(
         dbt_anchor.blank_journal_state(feed, old.born),
         types=old.types, mapped=old.mapped or [], former_names=former_names, tie_targets=tie_targets,
-        batch=old.batch, loaded_at=old.loaded_at)) }}
+        batch=old.batch, has_statements=old.batch > 0, loaded_at=old.loaded_at)) }}
 {% endmacro %}
 
 

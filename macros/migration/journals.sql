@@ -1,0 +1,22 @@
+{# Journals of older formats. They are told by their columns, as one may be restored beside a newer state. #}
+
+{# Format 1 had fewer columns, and took a valid_to in the year 9999 for a time. #}
+{% macro upgrade_alterations(state, contents) %}
+    {% set columns = dbt_anchor.bookkeeping_columns(state) %}
+    {% set missing = dbt_anchor.subset(columns, columns | reject('in', contents.columns)) %}
+    {% set alterations = [] %}
+    {% if missing %}
+        {% do alterations.append(dbt_anchor.alteration('add', 'add the columns of this format', columns=missing)) %}
+    {% endif %}
+    {% if missing or not state.format %}
+        {% do alterations.append(dbt_anchor.alteration('upgrade', 'take a valid_to in the year 9999 for an open end')) %}
+    {% endif %}
+    {{ return(alterations) }}
+{% endmacro %}
+
+
+{% macro alter_upgrade(relation, alteration, layout) %}
+    {# The year 9999 in any zone. #}
+    {% set endless = dbt_anchor.time_literal('9998-12-31 00:00:00+00:00') %}
+    {% do dbt_anchor.run_sql('update ' ~ relation ~ ' set _valid_to = null where _valid_to >= ' ~ endless) %}
+{% endmacro %}
