@@ -34,6 +34,7 @@ dag = feeds_dag({
         "sp_is_sprint_issue",
         "sprint_now",
         "sprint_history",
+        "sprint_to_issue",
         "is_issue",
         "life_issue",
         "is_sum_issue_summary",

@@ -6,6 +6,7 @@ from typing import Any
 from generator.files.markup import Code, call, ref
 from generator.files.nodes import Column, Node
 from generator.model.entities import Anchor, Attribute, Feed, Tie
+from generator.model.spec import spec
 
 INTERVAL = {
     "valid_from": Column("When the interval starts."),
@@ -55,12 +56,13 @@ def bookkeeping_nodes() -> list[Node]:
     ]
 
 
-def anchor_nodes(anchor: Anchor) -> list[Node]:
+def anchor_nodes(anchor: Anchor, pair_views: dict[str, str]) -> list[Node]:
     members = [*map(_attribute, anchor.attributes), *map(_tie, anchor.ties)]
     keys, life = _keys_and_life(anchor)
     tables = [Code(f"ref('{node.name}')") for node in [life, *members]]
     keys.tests.append({"dbt_anchor.intact": {"name": f"{anchor.name}_is_intact", "arguments": {"tables": tables}}})
-    return [keys, life, *members, *_perspectives(anchor)]
+    pairs = [_pairs_view(tie, pair_views[tie.table]) for tie in anchor.ties if tie.table in pair_views]
+    return [keys, life, *members, *_perspectives(anchor), *pairs]
 
 
 def id_of(anchor: Anchor) -> Column:
@@ -154,6 +156,17 @@ def _tie(tie: Tie) -> Node:
     if tie.row.cardinality == "one-to-one":
         node.tests.append({"dbt_anchor.one_to_one": {"name": f"{tie.table}_is_one_to_one"}})
     return node
+
+
+def _pairs_view(tie: Tie, name: str) -> Node:
+    ends = {tie.row.role1 or tie.first.name: tie.first, tie.role: tie.second}
+    columns = {tie.first_column: id_of(tie.first), tie.column: id_of(tie.second)}
+    columns |= {spec.business_key_column(role): _key_columns(anchor)[anchor.bk] for role, anchor in ends.items()}
+    sql = call("pairs_view", tie=ref(tie.table), anchors=[ref(end.table) for end in ends.values()], roles=list(ends))
+    folder = PurePosixPath("marts", tie.first.row.domain)
+    return Node(
+        name, folder, "pairs", sql, tie.description, tie.origin, columns | (INTERVAL if tie.is_historized else {})
+    )
 
 
 def _wide_table(anchor: Anchor, arguments: dict[str, Any], columns: dict[str, Column]) -> Node:

@@ -6,7 +6,6 @@ from typing import Any
 
 from generator.files.markup import literal, markdown
 from generator.model.dags import SYNC_DAG, Dag
-from generator.model.entities import Anchor
 from generator.model.names import slug
 from generator.model.warehouse import Warehouse
 from generator.project import DAGS, Project
@@ -56,7 +55,7 @@ def _particulars(dag: Dag, warehouse: Warehouse) -> dict[str, Any]:
     if dag.feeds:
         notes = {feed.full_name: feed.row.description for feed in dag.feeds}
         about = _about("Loads", notes, [f.row.owner for f in dag.feeds], [f.row.source[:100] for f in dag.feeds])
-        return about | {"connections": _connections(dag), "models": _feed_models(dag, warehouse.anchors)}
+        return about | {"connections": _connections(dag), "models": _feed_models(dag, warehouse)}
     if dag.marts:
         about = _about("Refreshes", {mart.name: mart.row.description for mart in dag.marts}, [], ["marts"])
         return about | {"marts": {mart.name: (mart.row.week_day, mart.row.month_day) for mart in dag.marts}}
@@ -96,14 +95,15 @@ def _upstream(dag_id: str, ours: Dag | None) -> dict[str, str]:
     return {"dag_id": dag_id} | known
 
 
-def _feed_models(dag: Dag, anchors: list[Anchor]) -> list[str]:
+def _feed_models(dag: Dag, warehouse: Warehouse) -> list[str]:
     """The feeds, and all the tables of each anchor that they touch. Those of other feeds are idle."""
     feeds = set(dag.feeds)
     models = ["_log", "_anchor_model", *(f"+{feed.journal if feed.key_types else feed.staging}" for feed in dag.feeds)]
-    for anchor in anchors:
+    for anchor in warehouse.anchors:
         if feeds & {*anchor.feeds, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)}:
             models += [anchor.table, anchor.life, *(attribute.table for attribute in anchor.attributes)]
             models += [*(tie.table for tie in anchor.ties), anchor.perspective("now"), anchor.perspective("history")]
+            models += [warehouse.pair_views[tie.table] for tie in anchor.ties if tie.table in warehouse.pair_views]
             models += [anchor.wide_table] if anchor.has_wide_table else []
             models += [attribute.knot.view for attribute in anchor.attributes if attribute.knot]
     return list(dict.fromkeys(models))

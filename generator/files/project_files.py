@@ -41,7 +41,7 @@ def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Fil
     declared = {f"{source.name}.{table.name}" for source in sources for table in source.tables.values()}
     check_sources(warehouse.sheet, declared, project, faults)
     nodes += bookkeeping_nodes()
-    nodes += [node for anchor in warehouse.anchors for node in anchor_nodes(anchor)]
+    nodes += [node for anchor in warehouse.anchors for node in anchor_nodes(anchor, warehouse.pair_views)]
     nodes += map(knot_node, warehouse.knots)
     nodes += kpi_nodes(warehouse.kpis) if warehouse.has_kpi_tables else []
     nodes += _ordered_marts(warehouse, nodes, project, faults)
@@ -86,7 +86,7 @@ def _ordered_marts(warehouse: Warehouse, others: list[Node], project: Project, f
     """What a mart must wait for follows from what every model reads, its own SQL included."""
     generated = [node for node in [*others, *map(mart_node, warehouse.marts)] if node.sql]
     refs = project.refs | {node.name: node.refs for node in generated}
-    perspectives = [node.name for node in others if node.kind in ("perspective", "knot")]
+    perspectives = [node.name for node in others if node.kind in ("perspective", "pairs", "knot")]
     gates = order_marts(warehouse.marts, refs, referring_cells(warehouse.sheet), perspectives, faults)
     return [*map(mart_node, warehouse.marts), *(gate_node(*gate) for gate in gates.items())]
 

@@ -3,7 +3,7 @@
 from generator.faults import Faults, unknown
 from generator.model.entities import Anchor, Attribute, Feed, Tie
 from generator.model.feeds import Feeds
-from generator.model.names import Namespace
+from generator.model.names import Namespace, short
 from generator.model.precedence import join_rows
 from generator.sheet.schema import AnchorRow, AttributeRow, Row, Sheet, TieRow
 
@@ -137,3 +137,14 @@ class Core:
             if owners.setdefault(row.renamed_from, row.name) != row.name:
                 problem = f'"{row.renamed_from}" is still an attribute, or another was renamed from it.'
                 self.faults.add(row.at.cell("renamed_from"), f"{problem} Only one can have its past.")
+
+
+def name_pair_views(anchors: list[Anchor], models: Namespace) -> dict[str, str]:
+    """The view of each many-to-many tie, by the tie's table. A model that has its name already stays in its place."""
+    views = {}
+    for tie in (tie for anchor in anchors for tie in anchor.ties if tie.is_many_to_many):
+        name = short(f"{tie.first.name}_to_{tie.role}")
+        if name not in models.owners:
+            models.take(name, tie.row.at.cell("anchor1"))
+            views[tie.table] = name
+    return views

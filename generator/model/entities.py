@@ -111,7 +111,7 @@ class Anchor:
     def has_wide_table(self) -> bool:
         """A journal has the wide rows of an anchor that it alone gives, unless another's history cuts them up."""
         if len(self.feeds) != 1:
-            return bool(self.feeds)
+            return True
         [feed] = self.feeds
         owners = [attribute.anchor for attribute in feed.attributes if attribute.is_historized]
         owners += [tie.first for tie in feed.ties if tie.is_historized]

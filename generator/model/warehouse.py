@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from generator.faults import Faults
-from generator.model.core import Core
+from generator.model.core import Core, name_pair_views
 from generator.model.dags import Dag, build_dags
 from generator.model.entities import Anchor, Feed, Knot
 from generator.model.knots import build_knots, link_knots, with_stored_types
@@ -28,6 +28,7 @@ class Warehouse:
     kpi_ids: KpiIds
     dags: dict[str, Dag]
     knots: list[Knot]
+    pair_views: dict[str, str]
 
     @property
     def has_kpi_tables(self) -> bool:
@@ -49,8 +50,9 @@ def build_warehouse(sheet: Sheet, project: Project, faults: Faults) -> Warehouse
     link_knots(sheet, anchors, knots, faults)
     marts = build_marts(sheet, core, project, faults)
     kpis, kpi_ids = build_kpis(sheet.kpis, lock, models, faults)
+    pair_views = name_pair_views(anchors, models)
 
     functions = {anchor.perspective(kind) for anchor in anchors for kind in ("as_of", "as_known")}
     check_refs(sheet, models.owners.keys() - functions, project, faults)
     dags = build_dags(feeds, marts, kpis, faults)
-    return Warehouse(sheet, feeds, anchors, marts, kpis, kpi_ids, dags, list(knots.values()))
+    return Warehouse(sheet, feeds, anchors, marts, kpis, kpi_ids, dags, list(knots.values()), pair_views)

@@ -114,8 +114,9 @@
     {% set statements = [
         update ~ '_void_reason = ' ~ reason ~ ' where ' ~ is_chosen,
         update ~ "_void_reason = null where _void_reason = 'orphaned' and _id in (" ~ ids ~ ')'] %}
-    {% do statements.extend([dbt_anchor.orphaning_statement(relation, state, ids)]
-        if state.identity.kind != 'changes' else []) %}
+    {% if state.identity.kind != 'changes' %}
+        {% do statements.append(dbt_anchor.orphaning_statement(relation, state, ids)) %}
+    {% endif %}
     {% do statements.append(dbt_anchor.succession_statement(relation, state, ids)) %}
     {% if '_ranked_at' in state.rank_columns and not spec.is_redo %}
         {# An undone load may have raised the rank of an earlier statement. #}
@@ -128,15 +129,20 @@
 
 {% macro orphaning_statement(relation, state, ids) -%}
 {%- set is_gone = '_is_withdrawn' if state.is_timed_by_source else '_is_end' -%}
-update {{ relation }} as _journal
-set _void_reason = 'orphaned'
-from (
-    select _id, _valid_from, _batch, {{ is_gone }} and _void_reason is null
-        and count(case when _void_reason is null and not {{ is_gone }} then 1 end) over so_far = 0
-        and count(_void_reason) over so_far > 0 as is_orphan
-    from {{ relation }}
-    where _id in ({{ ids }})
-    window so_far as (partition by {{ '_id, _valid_from' if state.is_timed_by_source else '_id' }} order by _batch)
-) as _found
-where _found.is_orphan and {{ dbt_anchor.same_columns(['_id', '_valid_from', '_batch'], '_journal', '_found') }}
+merge into {{ relation }} as known
+using (
+    select *
+    from (
+        select _id, _valid_from, _batch, {{ dbt_anchor.row_address() }} as _address,
+            {{ is_gone }} and _void_reason is null
+            and count(case when _void_reason is null and not {{ is_gone }} then 1 end) over so_far = 0
+            and count(_void_reason) over so_far > 0 as is_orphan
+        from {{ relation }}
+        where _id in ({{ ids }})
+        window so_far as (partition by {{ '_id, _valid_from' if state.is_timed_by_source else '_id' }} order by _batch)
+    ) as _statements
+    where is_orphan
+) as _orphans
+on {{ dbt_anchor.is_same_statement('_orphans') }}
+when matched then update set _void_reason = 'orphaned'
 {%- endmacro %}

@@ -5,7 +5,7 @@
     {% for input in spec.inputs %}
         {% do cursors.append(dbt_anchor.cursor_of(input, known)) %}
     {% endfor %}
-    {% set awaited = dbt_anchor.awaited(cursors, known.state) %}
+    {% set awaited = spec.waits_for or dbt_anchor.awaited(cursors, known.state) %}
     {% if awaited %}
         {{ return(dbt_anchor.waiting_decision(spec, known, awaited)) }}
     {% endif %}

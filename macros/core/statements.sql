@@ -8,7 +8,7 @@
 {# The unread statements that can change the cursor's aspect. #}
 {% macro is_unread(cursor) %}
     {% set batches = '_batch > ' ~ cursor.after ~ ' and _batch <= ' ~ cursor.upto ~ ' and _void_reason is null' %}
-    {% if cursor.is_late %}
+    {% if cursor.is_late or cursor.aspect == '_any' %}
         {{ return(batches) }}
     {% elif cursor.aspect == '_keys' %}
         {{ return(batches ~ ' and _changed is null') }}
@@ -17,22 +17,30 @@
 {% endmacro %}
 
 
-{# The statements that stand, neither corrected, withdrawn nor void, as a query of the journal's `columns`.
-   `mode` is one of those in core/load.sql, and `touched` a query of the ids that the mode 'touched' wants. #}
+{# The query `statements` with whether each `_stands`: it is neither void, withdrawn, nor corrected by a later batch's
+   for the same key and time. A filter on one of the `key_parts` passes through, as one on `_id` does. #}
+{% macro with_standing(statements, key_parts=[]) -%}
+    select *, _void_reason is null and not _is_withdrawn and lead(_batch) over slot is null as _stands
+    from ({{ statements }}) as _statements
+    window slot as (
+        partition by {{ (['_id', '_valid_from'] + key_parts) | join(', ') }}, _void_reason is null order by _batch)
+{%- endmacro %}
+
+
+{# The statements that stand, as a query of the journal's `columns`. `mode` is one of those in core/load.sql, and
+   `touched` a query of the ids that the mode 'touched' wants. #}
 {% macro standing(cursor, columns, mode, touched=none) -%}
     {%- if mode in ('appended', 'first') -%}
     select {{ columns }}
     from {{ cursor.journal }}
     where {{ dbt_anchor.is_unread(cursor) if mode == 'appended' else dbt_anchor.is_read(cursor) }}
     {%- else -%}
+    {%- set is_touched = ' and _id in (' ~ touched ~ ')' if mode == 'touched' else '' -%}
     select {{ columns }}
     from (
-        select *, row_number() over (partition by _id, _valid_from order by _batch desc) as _age
-        from {{ cursor.journal }}
-        where {{ dbt_anchor.is_read(cursor) }}
-        {%- if mode == 'touched' %} and _id in ({{ touched }}){% endif %}
+    {{ dbt_anchor.with_standing('select * from ' ~ cursor.journal ~ ' where ' ~ dbt_anchor.is_read(cursor) ~ is_touched) }}
     ) as versions
-    where _age = 1 and not _is_withdrawn
+    where _stands
     {%- endif -%}
 {%- endmacro %}
 

@@ -70,6 +70,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "alter_name_keys"
+    config:
+      "docs":
+        "show": false
   - name: "alter_rename"
     config:
       "docs":
@@ -172,6 +176,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "as_known_select"
+    config:
+      "docs":
+        "show": false
   - name: "as_of"
     description: "A subquery with the columns of an entity's `_now` view, as they were at a past time.\n\n```jinja\nselect * from {{ '{' }}{{ '{' }} dbt_anchor.as_of('customer', '2026-03-01') }} as customers\n```"
     arguments:
@@ -185,15 +193,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "as_of_select"
+    config:
+      "docs":
+        "show": false
   - name: "as_text"
     config:
       "docs":
         "show": false
   - name: "as_time"
-    config:
-      "docs":
-        "show": false
-  - name: "as_view_rows"
     config:
       "docs":
         "show": false
@@ -206,10 +214,6 @@ macros:
       "docs":
         "show": false
   - name: "attempt_load"
-    config:
-      "docs":
-        "show": false
-  - name: "attempt_resettling"
     config:
       "docs":
         "show": false
@@ -235,15 +239,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "awaited_by_view"
+    config:
+      "docs":
+        "show": false
   - name: "backdated"
     config:
       "docs":
         "show": false
   - name: "batch_survey"
-    config:
-      "docs":
-        "show": false
-  - name: "batches_read_by"
     config:
       "docs":
         "show": false
@@ -447,6 +451,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "blank_state"
+    config:
+      "docs":
+        "show": false
   - name: "blanking_statement"
     config:
       "docs":
@@ -485,6 +493,10 @@ macros:
         "show": false
   - name: "cached"
     description: "A table refreshed from a view. Readers see the old rows or the new ones, never neither. A generated model is one call of this, and you can write the same by hand."
+  - name: "cached_erasures"
+    config:
+      "docs":
+        "show": false
   - name: "can_cast"
     config:
       "docs":
@@ -542,15 +554,23 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "claim_readers"
+    config:
+      "docs":
+        "show": false
   - name: "clock"
     config:
       "docs":
         "show": false
-  - name: "clone_erasures"
+  - name: "clone_bookkeeping"
     config:
       "docs":
         "show": false
   - name: "clone_node"
+    config:
+      "docs":
+        "show": false
+  - name: "clone_records"
     config:
       "docs":
         "show": false
@@ -582,6 +602,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "columns_or_nulls"
+    config:
+      "docs":
+        "show": false
   - name: "commit_signed"
     config:
       "docs":
@@ -594,6 +618,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "compact"
+    config:
+      "docs":
+        "show": false
+  - name: "compaction"
+    config:
+      "docs":
+        "show": false
   - name: "compared_in_ranges"
     config:
       "docs":
@@ -602,11 +634,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "compared_tokens"
+    config:
+      "docs":
+        "show": false
   - name: "compared_whole"
     config:
       "docs":
         "show": false
   - name: "compared_with_last"
+    config:
+      "docs":
+        "show": false
+  - name: "complete_records"
     config:
       "docs":
         "show": false
@@ -638,7 +678,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "core_history"
+  - name: "core_erasures"
+    config:
+      "docs":
+        "show": false
+  - name: "core_fields"
     config:
       "docs":
         "show": false
@@ -647,10 +691,6 @@ macros:
       "docs":
         "show": false
   - name: "core_model"
-    config:
-      "docs":
-        "show": false
-  - name: "core_now"
     config:
       "docs":
         "show": false
@@ -746,10 +786,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "declare_perspective"
-    config:
-      "docs":
-        "show": false
   - name: "default__allow_updates"
     config:
       "docs":
@@ -774,6 +810,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__finish_migration"
+    config:
+      "docs":
+        "show": false
   - name: "default__forget_values"
     config:
       "docs":
@@ -783,6 +823,10 @@ macros:
       "docs":
         "show": false
   - name: "default__inline_keys"
+    config:
+      "docs":
+        "show": false
+  - name: "default__is_readable"
     config:
       "docs":
         "show": false
@@ -858,10 +902,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "default__settled_parts"
-    config:
-      "docs":
-        "show": false
   - name: "default__sign"
     config:
       "docs":
@@ -894,19 +934,19 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "default__unused_parts_sweep"
-    config:
-      "docs":
-        "show": false
   - name: "default__view_binding"
     config:
       "docs":
         "show": false
-  - name: "default__with_columns"
+  - name: "default__warehouse_file"
     config:
       "docs":
         "show": false
   - name: "default__write_atomically"
+    config:
+      "docs":
+        "show": false
+  - name: "define_described_view"
     config:
       "docs":
         "show": false
@@ -994,15 +1034,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "duckdb__settled_parts"
-    config:
-      "docs":
-        "show": false
   - name: "duckdb__signature"
     config:
       "docs":
         "show": false
-  - name: "duckdb__with_columns"
+  - name: "duckdb__warehouse_file"
     config:
       "docs":
         "show": false
@@ -1050,10 +1086,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "erase_left_behind_mart"
-    config:
-      "docs":
-        "show": false
   - name: "erased_counts"
     config:
       "docs":
@@ -1098,11 +1130,27 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "feed_cuts"
+    config:
+      "docs":
+        "show": false
+  - name: "feed_events"
+    config:
+      "docs":
+        "show": false
+  - name: "feed_joins"
+    config:
+      "docs":
+        "show": false
   - name: "feed_key_text"
     config:
       "docs":
         "show": false
   - name: "feed_named"
+    config:
+      "docs":
+        "show": false
+  - name: "feed_rows"
     config:
       "docs":
         "show": false
@@ -1150,6 +1198,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "first_batch_statement"
+    config:
+      "docs":
+        "show": false
   - name: "first_named_steps"
     config:
       "docs":
@@ -1158,7 +1210,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "first_succession"
+  - name: "first_that_holds"
+    config:
+      "docs":
+        "show": false
+  - name: "first_value_of"
     config:
       "docs":
         "show": false
@@ -1178,7 +1234,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "format_1_state"
+    config:
+      "docs":
+        "show": false
   - name: "format_1_tie_targets"
+    config:
+      "docs":
+        "show": false
+  - name: "format_2_journal"
+    config:
+      "docs":
+        "show": false
+  - name: "format_2_state"
     config:
       "docs":
         "show": false
@@ -1198,15 +1266,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "furnish_table"
+    config:
+      "docs":
+        "show": false
   - name: "generate_database_name"
     config:
       "docs":
         "show": false
   - name: "generate_schema_name"
-    config:
-      "docs":
-        "show": false
-  - name: "generation_of"
     config:
       "docs":
         "show": false
@@ -1242,6 +1310,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "hand_written_places"
+    config:
+      "docs":
+        "show": false
   - name: "has_come"
     config:
       "docs":
@@ -1258,19 +1330,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "has_other_columns"
-    config:
-      "docs":
-        "show": false
   - name: "has_plain_key"
-    config:
-      "docs":
-        "show": false
-  - name: "has_same_slices"
-    config:
-      "docs":
-        "show": false
-  - name: "has_wide_history"
     config:
       "docs":
         "show": false
@@ -1286,12 +1346,20 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "historized_value"
+    config:
+      "docs":
+        "show": false
+  - name: "history_select"
+    config:
+      "docs":
+        "show": false
   - name: "history_steps"
     config:
       "docs":
         "show": false
   - name: "history_view"
-    description: "A generated model is one call of this, and you can write the same by hand."
+    description: "The view `&lt;anchor>_history`, and the table function `&lt;anchor>_as_of`, which filters it. A generated model is one call of this, and you can write the same by hand."
   - name: "hop_alias"
     config:
       "docs":
@@ -1309,6 +1377,10 @@ macros:
       "docs":
         "show": false
   - name: "identity_refusals"
+    config:
+      "docs":
+        "show": false
+  - name: "in_force"
     config:
       "docs":
         "show": false
@@ -1333,10 +1405,6 @@ macros:
       "docs":
         "show": false
   - name: "input_name"
-    config:
-      "docs":
-        "show": false
-  - name: "inputs_read"
     config:
       "docs":
         "show": false
@@ -1372,11 +1440,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "is_known_statement"
+  - name: "is_large"
     config:
       "docs":
         "show": false
-  - name: "is_large"
+  - name: "is_marked_standing"
     config:
       "docs":
         "show": false
@@ -1408,6 +1476,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_same_statement"
+    config:
+      "docs":
+        "show": false
   - name: "is_snapshot"
     config:
       "docs":
@@ -1421,6 +1493,10 @@ macros:
       "docs":
         "show": false
   - name: "is_time"
+    config:
+      "docs":
+        "show": false
+  - name: "is_timed"
     config:
       "docs":
         "show": false
@@ -1454,11 +1530,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "journal_history"
+  - name: "journal_erasures"
     config:
       "docs":
         "show": false
-  - name: "journal_insert"
+  - name: "journal_fields"
     config:
       "docs":
         "show": false
@@ -1466,7 +1542,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "journal_now"
+  - name: "journal_merge"
     config:
       "docs":
         "show": false
@@ -1474,15 +1550,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "journal_statements"
+  - name: "journal_slices"
     config:
       "docs":
         "show": false
   - name: "journals_read"
-    config:
-      "docs":
-        "show": false
-  - name: "journals_with_values"
     config:
       "docs":
         "show": false
@@ -1526,6 +1598,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "kinds"
+    config:
+      "docs":
+        "show": false
   - name: "knot"
     description: "The view `&lt;knot>_values`. A closed list has `values`, pairs of a value and its description, in order. An open one has the refs of its `attributes`, and shows what those hold. A generated model is one call of this, and you can write the same by hand."
   - name: "knot_literal"
@@ -1536,31 +1612,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "known_in_force"
-    config:
-      "docs":
-        "show": false
-  - name: "known_living"
-    config:
-      "docs":
-        "show": false
   - name: "known_of"
-    config:
-      "docs":
-        "show": false
-  - name: "known_replaced"
-    config:
-      "docs":
-        "show": false
-  - name: "known_statements"
-    config:
-      "docs":
-        "show": false
-  - name: "known_static"
-    config:
-      "docs":
-        "show": false
-  - name: "known_value"
     config:
       "docs":
         "show": false
@@ -1668,10 +1720,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "last_known"
-    config:
-      "docs":
-        "show": false
   - name: "last_kpi_versions"
     config:
       "docs":
@@ -1685,6 +1733,10 @@ macros:
       "docs":
         "show": false
   - name: "late_count"
+    config:
+      "docs":
+        "show": false
+  - name: "later_batch_statement"
     config:
       "docs":
         "show": false
@@ -1711,6 +1763,10 @@ macros:
       "docs":
         "show": false
   - name: "listed_values"
+    config:
+      "docs":
+        "show": false
+  - name: "living_slices"
     config:
       "docs":
         "show": false
@@ -1829,6 +1885,22 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "marked_anew"
+    config:
+      "docs":
+        "show": false
+  - name: "marked_in_turn"
+    config:
+      "docs":
+        "show": false
+  - name: "marks_after_erasure"
+    config:
+      "docs":
+        "show": false
+  - name: "marks_in_turn"
+    config:
+      "docs":
+        "show": false
   - name: "mart"
     description: "A mapped mart. `columns`, `where` and `as_of` are SQL over the names in `paths`: see marts/paths.sql. A column may instead be an aggregate over one of `jumps`: see marts/aggregates.sql. `keys` are the refs of the anchor and life tables of each anchor that it reads, by default those with the usual names. `is_pure` promises that its SQL reads no clock, other row or other table. Without that, every load computes all of it. A generated model is one call of this, and you can write the same by hand."
   - name: "mart_changes"
@@ -1836,6 +1908,10 @@ macros:
       "docs":
         "show": false
   - name: "mart_definition"
+    config:
+      "docs":
+        "show": false
+  - name: "mart_erasures"
     config:
       "docs":
         "show": false
@@ -1864,10 +1940,6 @@ macros:
       "docs":
         "show": false
   - name: "mart_time"
-    config:
-      "docs":
-        "show": false
-  - name: "marts_with_values"
     config:
       "docs":
         "show": false
@@ -1935,6 +2007,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "move_first_loads"
+    config:
+      "docs":
+        "show": false
   - name: "moved_message"
     config:
       "docs":
@@ -1955,15 +2031,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "names_in"
+    config:
+      "docs":
+        "show": false
   - name: "new_load"
     config:
       "docs":
         "show": false
   - name: "new_statements"
-    config:
-      "docs":
-        "show": false
-  - name: "new_succession"
     config:
       "docs":
         "show": false
@@ -1983,6 +2059,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "next_record"
+    config:
+      "docs":
+        "show": false
   - name: "next_watermark"
     config:
       "docs":
@@ -1995,8 +2075,12 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "now_select"
+    config:
+      "docs":
+        "show": false
   - name: "now_view"
-    description: "The view `&lt;anchor>_now`. Its model also keeps the table functions `&lt;anchor>_as_of` and `&lt;anchor>_as_known`. With the ref of the anchor's `history` view, the first of them may read that. A generated model is one call of this, and you can write the same by hand."
+    description: "The view `&lt;anchor>_now`, and the table function `&lt;anchor>_as_known`. `history` is the ref of the other view. A generated model is one call of this, and you can write the same by hand."
   - name: "numeric_digits"
     config:
       "docs":
@@ -2073,7 +2157,23 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "outdating_statement"
+  - name: "outline_columns"
+    config:
+      "docs":
+        "show": false
+  - name: "outline_of"
+    config:
+      "docs":
+        "show": false
+  - name: "outlined_inputs"
+    config:
+      "docs":
+        "show": false
+  - name: "outlined_journal"
+    config:
+      "docs":
+        "show": false
+  - name: "outlined_states"
     config:
       "docs":
         "show": false
@@ -2097,11 +2197,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "own_tables"
+    config:
+      "docs":
+        "show": false
   - name: "owner_ids"
     config:
       "docs":
         "show": false
   - name: "paired_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "pairs_view"
     config:
       "docs":
         "show": false
@@ -2137,6 +2245,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "personal_ranks"
+    config:
+      "docs":
+        "show": false
   - name: "perspective"
     config:
       "docs":
@@ -2145,15 +2257,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "perspective_functions"
-    config:
-      "docs":
-        "show": false
   - name: "perspective_name"
     config:
       "docs":
         "show": false
-  - name: "perspective_of"
+  - name: "perspective_source"
     config:
       "docs":
         "show": false
@@ -2197,11 +2305,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres__finish_migration"
+    config:
+      "docs":
+        "show": false
   - name: "postgres__forget_values"
     config:
       "docs":
         "show": false
-  - name: "postgres__has_state"
+  - name: "postgres__is_readable"
     config:
       "docs":
         "show": false
@@ -2253,10 +2365,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "postgres__settled_parts"
-    config:
-      "docs":
-        "show": false
   - name: "postgres__sign"
     config:
       "docs":
@@ -2281,10 +2389,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "postgres__unused_parts_sweep"
-    config:
-      "docs":
-        "show": false
   - name: "postgres__view_binding"
     config:
       "docs":
@@ -2301,11 +2405,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "postgres_edit_trigger"
+  - name: "postgres_drop_foreign_keys"
     config:
       "docs":
         "show": false
-  - name: "postgres_function_prefix"
+  - name: "postgres_edit_trigger"
     config:
       "docs":
         "show": false
@@ -2326,14 +2430,6 @@ macros:
       "docs":
         "show": false
   - name: "postgres_oid"
-    config:
-      "docs":
-        "show": false
-  - name: "postgres_private_function"
-    config:
-      "docs":
-        "show": false
-  - name: "postgres_private_schema"
     config:
       "docs":
         "show": false
@@ -2358,10 +2454,6 @@ macros:
       "docs":
         "show": false
   - name: "postgres_unfilled"
-    config:
-      "docs":
-        "show": false
-  - name: "postgres_without_database"
     config:
       "docs":
         "show": false
@@ -2398,6 +2490,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "rank_columns_among"
+    config:
+      "docs":
+        "show": false
+  - name: "ranked_arrivals"
+    config:
+      "docs":
+        "show": false
   - name: "ranking_of"
     config:
       "docs":
@@ -2426,6 +2526,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "read_records"
+    config:
+      "docs":
+        "show": false
   - name: "read_states"
     config:
       "docs":
@@ -2442,11 +2546,35 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "record_of"
+    config:
+      "docs":
+        "show": false
+  - name: "record_row"
+    config:
+      "docs":
+        "show": false
+  - name: "records_layout"
+    config:
+      "docs":
+        "show": false
+  - name: "records_relation"
+    config:
+      "docs":
+        "show": false
+  - name: "records_statement"
+    config:
+      "docs":
+        "show": false
   - name: "recovered_journal_state"
     config:
       "docs":
         "show": false
-  - name: "referenced_perspective"
+  - name: "referenced_members"
+    config:
+      "docs":
+        "show": false
+  - name: "refit_readers"
     config:
       "docs":
         "show": false
@@ -2509,6 +2637,10 @@ macros:
       "docs":
         "show": false
   - name: "relations_in_schema"
+    config:
+      "docs":
+        "show": false
+  - name: "remaining_loads"
     config:
       "docs":
         "show": false
@@ -2580,7 +2712,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "retyped_outline"
+    config:
+      "docs":
+        "show": false
   - name: "retypings"
+    config:
+      "docs":
+        "show": false
+  - name: "row_address"
     config:
       "docs":
         "show": false
@@ -2624,23 +2764,11 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "serving_journal"
+    config:
+      "docs":
+        "show": false
   - name: "set_aside_tables"
-    config:
-      "docs":
-        "show": false
-  - name: "settled"
-    config:
-      "docs":
-        "show": false
-  - name: "settled_query"
-    config:
-      "docs":
-        "show": false
-  - name: "settled_view"
-    config:
-      "docs":
-        "show": false
-  - name: "settlement"
     config:
       "docs":
         "show": false
@@ -2665,6 +2793,10 @@ macros:
       "docs":
         "show": false
   - name: "shown_time"
+    config:
+      "docs":
+        "show": false
+  - name: "shown_value"
     config:
       "docs":
         "show": false
@@ -2696,6 +2828,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "source_columns"
+    config:
+      "docs":
+        "show": false
   - name: "source_exists"
     config:
       "docs":
@@ -2709,6 +2845,10 @@ macros:
       "docs":
         "show": false
   - name: "source_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "source_types"
     config:
       "docs":
         "show": false
@@ -2758,6 +2898,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "state_fields"
+    config:
+      "docs":
+        "show": false
   - name: "state_format"
     config:
       "docs":
@@ -2770,11 +2914,23 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "stated_rows"
+    config:
+      "docs":
+        "show": false
   - name: "statement_end"
     config:
       "docs":
         "show": false
+  - name: "statement_values"
+    config:
+      "docs":
+        "show": false
   - name: "statements_dated_by_load"
+    config:
+      "docs":
+        "show": false
+  - name: "static_value"
     config:
       "docs":
         "show": false
@@ -2786,11 +2942,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "stored_column"
+    config:
+      "docs":
+        "show": false
   - name: "stored_input"
     config:
       "docs":
         "show": false
   - name: "stored_ranks"
+    config:
+      "docs":
+        "show": false
+  - name: "stored_records"
     config:
       "docs":
         "show": false
@@ -2814,7 +2978,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "succession_columns"
+  - name: "succession_marks"
     config:
       "docs":
         "show": false
@@ -2822,15 +2986,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "succession_statements"
-    config:
-      "docs":
-        "show": false
   - name: "succession_tests"
-    config:
-      "docs":
-        "show": false
-  - name: "supersede_statement"
     config:
       "docs":
         "show": false
@@ -2846,7 +3002,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "table_source"
+    config:
+      "docs":
+        "show": false
   - name: "tables_behind"
+    config:
+      "docs":
+        "show": false
+  - name: "tables_beside_log"
     config:
       "docs":
         "show": false
@@ -2898,6 +3062,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "text_columns"
+    config:
+      "docs":
+        "show": false
   - name: "text_literal"
     config:
       "docs":
@@ -2945,6 +3113,10 @@ macros:
       "docs":
         "show": false
   - name: "time_zone"
+    config:
+      "docs":
+        "show": false
+  - name: "timed_now_select"
     config:
       "docs":
         "show": false
@@ -3020,6 +3192,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "unless_replaced"
+    config:
+      "docs":
+        "show": false
   - name: "unlogged_rows"
     config:
       "docs":
@@ -3048,10 +3224,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "unsettled_query"
-    config:
-      "docs":
-        "show": false
   - name: "until_committed"
     config:
       "docs":
@@ -3072,14 +3244,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "values_as_known"
-    config:
-      "docs":
-        "show": false
-  - name: "values_as_of"
-    config:
-      "docs":
-        "show": false
   - name: "values_at"
     config:
       "docs":
@@ -3096,10 +3260,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "views_settled_on"
-    config:
-      "docs":
-        "show": false
   - name: "waiting_decision"
     config:
       "docs":
@@ -3112,25 +3272,33 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "wide_source"
+  - name: "wide_inputs"
+    config:
+      "docs":
+        "show": false
+  - name: "wide_life"
+    config:
+      "docs":
+        "show": false
+  - name: "wide_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "wide_statements"
+    config:
+      "docs":
+        "show": false
+  - name: "wide_steps"
     config:
       "docs":
         "show": false
   - name: "wide_table"
-    description: "The model `_wide_&lt;anchor>`: a period mart of all the anchor's columns. Where nothing would read it, it is a view. A generated model is one call of this, and you can write the same by hand."
-  - name: "wide_table_history"
-    config:
-      "docs":
-        "show": false
+    description: "The model `_wide_&lt;anchor>`: the rows of `_history`, for an anchor that no one journal serves. It is a core table. `keys` are the refs of the anchor and life tables, and `tables` those of its attributes and many-to-one ties. A generated model is one call of this, and you can write the same by hand."
   - name: "wide_table_name"
     config:
       "docs":
         "show": false
-  - name: "wide_table_now"
-    config:
-      "docs":
-        "show": false
-  - name: "wide_table_source"
+  - name: "wide_table_steps"
     config:
       "docs":
         "show": false
@@ -3167,6 +3335,10 @@ macros:
       "docs":
         "show": false
   - name: "with_prelude"
+    config:
+      "docs":
+        "show": false
+  - name: "with_standing"
     config:
       "docs":
         "show": false

@@ -1,4 +1,4 @@
-{# What an engine may override. These suit one with transactional DDL and temporary tables. #}
+{# What an engine may override. `standard_engine` has the facts on which some of these depend. #}
 
 {% macro default__prepare_state(log_relation) %}
     {% do dbt_anchor.run_sql('create table if not exists ' ~ dbt_anchor.dispatch('state_table')(log_relation)
@@ -80,9 +80,16 @@
 {% endmacro %}
 
 
+{# A table for one load's own use. One that is not temporary is dropped when the load ends. #}
 {% macro default__scratch_table(name, query, hint=none) %}
-    {% do dbt_anchor.run_sql('create or replace temporary table ' ~ name ~ ' as\n' ~ query) %}
-    {{ return(name) }}
+    {% if dbt_anchor.engine().has_temporary_tables %}
+        {% do dbt_anchor.run_sql('create or replace temporary table ' ~ name ~ ' as\n' ~ query) %}
+        {{ return(name) }}
+    {% endif %}
+    {% set relation = dbt_anchor.beside_log('_scratch' ~ name ~ '_' ~ local_md5(invocation_id ~ model.unique_id)) %}
+    {% do dbt_anchor.run_sql('create or replace table ' ~ relation ~ ' as\n' ~ query) %}
+    {% do dbt_anchor.this_load().scratch.append(relation) %}
+    {{ return(relation) }}
 {% endmacro %}
 
 
@@ -178,19 +185,12 @@
 {% endmacro %}
 
 
-{# A relation for a view to read, which still has these `columns` after a load has renamed them. #}
-{% macro default__with_columns(relation, columns) %}
-    {{ return(relation) }}
+{# Drops what only an older format needed, once nothing uses it. #}
+{% macro default__finish_migration() %}
 {% endmacro %}
 
 
-{% macro default__settled_parts(parts, view, core_rows) %}
-    {% do exceptions.raise_compiler_error('An engine that has_wide_rows must supply settled_parts: '
-        ~ 'see marts/settled.sql.') %}
-{% endmacro %}
-
-
-{# SQL, if any is needed, that drops the `settled_parts` which a view no longer uses. #}
-{% macro default__unused_parts_sweep(view_name) %}
+{# The path of the one file that holds an embedded warehouse. #}
+{% macro default__warehouse_file() %}
     {{ return(none) }}
 {% endmacro %}

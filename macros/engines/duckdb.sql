@@ -7,7 +7,6 @@
     {% set unmarked = 'regexp_replace(json_normalize(' ~ marked ~ "), '\"\\\\u0001#([-+.\\deE]+)\"', '\\1', 'g')" %}
     {{ return(dbt_anchor.standard_engine({
         'clauses_per_alter': 1,
-        'has_wide_rows': true,
         'join_fence': '\nleft join (select 1) on true',
         'inlined': 'not materialized ',
         'id': "cast(list_transform([sha1(unhex(repeat('00', 16)) || encode({0}))], lambda digest:"
@@ -97,20 +96,7 @@
 {% endmacro %}
 
 
-{# A view finds its columns by name each time that it is read. #}
-{% macro duckdb__with_columns(relation, columns) %}
-    {{ return('(from ' ~ relation ~ ' union all by name ' ~ dbt_anchor.empty_query(columns) ~ ')'
-        if columns else relation) }}
-{% endmacro %}
-
-
-{# The parts of a view of wide rows: see marts/settled.sql. The planner takes a list for one row, so it
-   looks at the unsettled ids first, and reads no core table if there are none. #}
-{% macro duckdb__settled_parts(parts, view, core_rows) %}
-    {{ return({
-        'steps': [('settled', parts.settled),
-        ('unsettled', 'select unnest(list(_id)) as _id from (' ~ parts.unsettled ~ ')')],
-        'only_settled': 'anti join unsettled on unsettled._id = _wide.' ~ dbt_anchor.quoted(view.anchor.id_column)
-            ~ '\nwhere exists (select 1 from settled)',
-        'core_rows': 'select * from (' ~ core_rows(view, 'select _id from unsettled') ~ ')'}) }}
+{% macro duckdb__warehouse_file() %}
+    {% set query = "select max(path) from duckdb_databases() where type = 'duckdb' and database_name = " %}
+    {{ return(dbt_anchor.fetch_value(query ~ dbt_anchor.text_literal(target.database))) }}
 {% endmacro %}

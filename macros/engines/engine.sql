@@ -41,16 +41,27 @@
 {% endmacro %}
 
 
-{# Without `has_transactions`, a load's statements and its state go to `write_atomically` together, so an engine
-   whose only atomic write is one statement or script fits too. #}
+{# Each ability is one fact:
+
+   has_transactions        a session's statements commit together. If not, a load's statement and its state go to
+                           `write_atomically`, and a crash between the two shows as a wrong signature.
+   has_transactional_ddl   so do its changes of tables
+   has_temporary_tables    a table can last for one session
+   has_table_functions     `_as_of` and `_as_known` can be functions
+   has_locks               a run can wait for another. If not, the loser of a race has `most_attempts`.
+   has_indexes             a few rows can be found without a scan
+
+   No statement needs `update … from`. One with no transactions gives the fragment `replace_rows`. #}
 {% macro standard_engine(differences) %}
     {{ return(dict({
         'has_transactions': true,
+        'has_transactional_ddl': true,
+        'has_temporary_tables': true,
+        'has_table_functions': true,
         'has_locks': false,
         'most_attempts': 1,
         'bills_by_bytes': false,
         'has_indexes': false,
-        'has_wide_rows': false,
         'clauses_per_alter': 1000,
         'prunes_only_lookups': false,
         'casts_drop_scale': false,
@@ -77,7 +88,8 @@
         'drop_function': 'drop function if exists {0}',
         'analyze': none,
         'unhashed_joins': none,
-        'is_unedited': 'true',
+        'replace_rows': none,
+        'compact': none,
     }, **differences)) }}
 {% endmacro %}
 

@@ -1,7 +1,6 @@
 {# PostgreSQL: the state, and the signatures that tell of edits. #}
 
-{# A table's signature is the comment on its trigger, which a backup carries with the rows and any edit overwrites.
-   Format 1 had foreign keys, whose checks took most of a large load's time. #}
+{# A table's signature is the comment on its trigger, which a backup carries with the rows and any edit overwrites. #}
 {% macro postgres__prepare_state(log_relation) %}
     {% set schema = dbt_anchor.postgres_schema(log_relation) %}
     {% set is_prepared %}
@@ -29,20 +28,11 @@
             return result is not null;
         exception when data_exception then
             return false;
-        end $body$;
-        select format('alter table %s drop constraint %I', conrelid::regclass, conname) from pg_constraint
-        where connamespace = {{ dbt_anchor.text_literal(schema) }}::regnamespace and conname ~ '^anchor_[0-9a-f]{8}$'
+        end $body$
     {% endset %}
-    {% set private_schema %}
-        select format('create schema %I', name)
-        from cast({{ dbt_anchor.text_literal(dbt_anchor.postgres_private_schema(log_relation)) }} as name) as name
-        where has_database_privilege(current_database(), 'create') and name not in (select nspname from pg_namespace)
-    {% endset %}
-    {% do dbt_anchor.run_all(dbt_anchor.fetch_rows(private_schema) | map('first')) %}
     {% if not dbt_anchor.fetch_value('select exists (' ~ is_prepared ~ ')') %}
-        {% for row in dbt_anchor.fetch_rows(setup) %}
-            {% do dbt_anchor.run_sql(row[0]) %}
-        {% endfor %}
+        {% do dbt_anchor.run_sql(setup) %}
+        {% do dbt_anchor.postgres_drop_foreign_keys(schema) %}
     {% endif %}
 {% endmacro %}
 
@@ -72,8 +62,8 @@
     {% set survey %}
         select now(),
             (select extnamespace::regnamespace::text from pg_extension where extname = 'uuid-ossp') as uuid_schema,
-            {{ dbt_anchor.text_literal(dbt_anchor.postgres_private_schema(log_relation)) }}
-                not in (select nspname from pg_namespace) as lacks_private_schema
+            {{ dbt_anchor.text_literal(log_relation.schema ~ '_state') }}
+                in (select nspname from pg_namespace) as has_format_2_schema
     {% endset %}
     {% set found = dbt_anchor.fetch_row(survey) %}
     {% set signatures = dbt_anchor.fetch_rows(dbt_anchor.postgres_signatures('true')) | map('list') %}

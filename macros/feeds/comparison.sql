@@ -110,10 +110,11 @@ where _wins and (_differs or _outranks)
         known.{{ column }},
         {%- endfor %}
         known._id as _known_id, known._batch as _known_batch, known._valid_from as _known_from,
-        known._slice_from as _known_slice_from, known._address as _known_address,
+        known._slice_from as _known_slice_from, known._is_overwriting as _known_overwriting,
+        known._address as _known_address,
         {{ is_end }} as _is_end,
         {{ is_missing }} as _is_missing,
-        {{ 'not ' ~ dbt_anchor.loses_to_known(feed) if ranks else 'true' }} as _wins,
+        {{ 'not ' ~ dbt_anchor.loses_to_known(journal) if ranks else 'true' }} as _wins,
         {{ dbt_anchor.outranks(ranks) }} as _outranks,
         coalesce({{ reshapes }}, {{ is_timed | lower }}) as _changes_all,
         (known._batch is null or {{ reshapes }}
@@ -121,7 +122,7 @@ where _wins and (_differs or _outranks)
         {{- ' and not (' ~ is_missing ~ ' and known._is_end)' if join == 'full' and not is_timed }} as _differs
     from {{ rows }} as arrived
     {{ join }} join (
-        select *, {{ dbt_anchor.engine().row_address or '_batch' }} as _address
+        select *, {{ dbt_anchor.row_address() }} as _address
         from {{ journal.relation }}
         where _is_latest and {{ only }}
     ) as known on {{ condition }}
@@ -141,7 +142,7 @@ where _wins and (_differs or _outranks)
 {# `pattern` wraps each column that only a differing row needs. #}
 {% macro differences(journal, pattern='{}') -%}
 {%- set feed = journal.feed -%}
-{%- set known = ['_known_id', '_known_batch', '_known_from', '_known_slice_from', '_known_address'] -%}
+{%- set known = ['_known_id', '_known_batch', '_known_from', '_known_slice_from', '_known_overwriting', '_known_address'] -%}
 select {{ (dbt_anchor.slot_columns(feed) + dbt_anchor.passed_columns(feed)) | join(', ') }},
     _is_end, _is_missing, _differs, _changes_all, _known_id is null as _changes_0
     {%- for name in feed.value_columns %},

@@ -18,33 +18,39 @@ select * from {{ staging }}
 {% endmacro %}
 
 
+{# A key of several parts also has its text, so that an index finds it. #}
 {% macro bookkeeping_columns(state) %}
-    {{ return({
+    {% set columns = {
         '_id': 'uuid', '_valid_from': 'timestamptz', '_valid_to': 'timestamptz', '_loaded_at': 'timestamptz',
         '_batch': 'integer', '_is_end': 'boolean', '_is_withdrawn': 'boolean', '_is_latest': 'boolean',
         '_superseded_at': 'timestamptz', '_slice_from': 'timestamptz', '_is_outdated': 'boolean',
-        '_is_overwriting': 'boolean', '_changed': 'text', '_void_reason': 'text'}) }}
+        '_is_overwriting': 'boolean', '_changed': 'text', '_void_reason': 'text'} %}
+    {{ return(dict(columns, _bk='text') if '_key_2' in state.types else columns) }}
 {% endmacro %}
 
 
 {% macro journal_layout(state) %}
+    {% set indexes, partial_indexes = [['_id'], ['_batch']], {'_batch': '_is_outdated'} %}
+    {% if state.is_timed_by_source %}
+        {% do indexes[0].append('_valid_from') %}
+        {% do partial_indexes.update({'_valid_from': dbt_anchor.was_future()}) %}
+    {% endif %}
+    {% if '_key_2' not in state.types %}
+        {% do indexes.append(['_key_1']) %}
+    {% elif state.mapped %}
+        {% do indexes.append(['_bk']) %}
+    {% endif %}
     {{ return({
         'columns': dict(dict(dbt_anchor.bookkeeping_columns(state), **state.types), **state.rank_columns),
-        'indexes': [['_id', '_valid_from'] if state.is_timed_by_source else ['_id'], ['_batch']]
-            + ([] if '_key_2' in state.types else [['_key_1']]),
-        'partial_indexes': dict(
-            {'_valid_from': dbt_anchor.was_future()} if state.is_timed_by_source else {}, _batch='_is_outdated'),
-        'partition': '_batch',
-        'clusters': ['_batch', '_is_latest', '_valid_from'],
-        'is_always_analyzed': true,
-        'is_signed': true,
-    }) }}
+        'indexes': indexes, 'partial_indexes': partial_indexes,
+        'partition': '_batch', 'clusters': ['_batch', '_is_latest', '_valid_from'],
+        'is_always_analyzed': true, 'is_signed': true}) }}
 {% endmacro %}
 
 
 {# True of the statements that were in the future when they were loaded, which are few. #}
-{% macro was_future() %}
-    {{ return('_valid_from > _loaded_at') }}
+{% macro was_future(table=none) %}
+    {{ return('{0}_valid_from > {0}_loaded_at'.format(table ~ '.' if table else '')) }}
 {% endmacro %}
 
 

@@ -1,64 +1,120 @@
-{# The statements that write a batch. In each, `arrived` is a compared row and `known` the statement that it meets. #}
+{# The one statement that writes a batch. In it `arrived` is a compared row, and `known` a stored statement. #}
 
-{% macro is_known_statement(first_batch, since) %}
-    {% set address = dbt_anchor.engine().row_address %}
-    {% if address %}
-        {{ return('known.' ~ address ~ ' = arrived._known_address') }}
+{% macro first_batch_statement(journal, rows, is_flat) %}
+    {% set values = dbt_anchor.statement_values(journal) %}
+    {% if is_flat %}
+        {% do values.update(dbt_anchor.marks_in_turn(journal)) %}
+        {{ return(dbt_anchor.insert_statement(journal.relation, values, dbt_anchor.stated_rows(values, rows))) }}
     {% endif %}
-    {{ return('known._id = arrived._known_id and known._valid_from = arrived._known_from and known._is_latest'
-        ~ ' and known._batch >= ' ~ first_batch ~ since) }}
+    {% do values.setdefault('_valid_to', dbt_anchor.cast_to('null', 'timestamptz')) %}
+    {% set marked = dbt_anchor.with_succession(dbt_anchor.stated_rows(dict(values, _stands='true'), rows), journal.state) %}
+    {% set columns = values | list + dbt_anchor.succession_marks() %}
+    {{ return(dbt_anchor.insert_statement(journal.relation, columns,
+        'select ' ~ dbt_anchor.column_list(columns) ~ '\nfrom (\n' ~ marked ~ '\n) as _marked')) }}
 {% endmacro %}
 
 
-{% macro supersede_statement(journal, rows, is_known) -%}
-{%- set tests = dbt_anchor.succession_tests(journal.feed) -%}
-update {{ journal.relation }} as known
-set _is_latest = false, _superseded_at = {{ dbt_anchor.effective_time(journal) }},
-    _slice_from = case when not {{ tests.continues }} then known._slice_from end,
-    _is_overwriting = case when not {{ tests.overwrites }} then known._is_overwriting end
-from {{ rows }} as arrived
-where {{ is_known }}
+{# `found` is the batch's survey. #}
+{% macro later_batch_statement(journal, rows, found) %}
+    {% set values, bound = dbt_anchor.statement_values(journal), none %}
+    {% if journal.feed.is_timed_by_source or found.late %}
+        {% set changes = dbt_anchor.marked_anew(journal.relation, journal.state, 'select _id from stated', values | list) %}
+    {% else %}
+        {% do values.update(dbt_anchor.marks_in_turn(journal)) %}
+        {% set changes = dbt_anchor.marked_in_turn(journal, rows, values | list, found.overwriting) %}
+        {% set bound = none if found.overwriting else found.first_replaced or journal.state.batch %}
+    {% endif %}
+    {% set query = dbt_anchor.with_clause([('stated', dbt_anchor.stated_rows(values, rows))]) ~ changes %}
+    {% set added = (values | list + dbt_anchor.succession_marks()) | unique | list %}
+    {{ return(dbt_anchor.journal_merge(journal.relation, query, added, bound)) }}
+{% endmacro %}
+
+
+{# Gives stored statements the marks that `changes` has for them, and adds its other rows with the columns `added`.
+   No statement before `first_batch` is among them, which spares an engine the earlier partitions. #}
+{% macro journal_merge(relation, changes, added=[], first_batch=none) -%}
+merge into {{ relation }} as known
+using (
+{{ changes }}
+) as _changes
+on {{ dbt_anchor.is_same_statement('_changes') }}
+    {{- ' and known._batch >= ' ~ first_batch if first_batch and not dbt_anchor.engine().row_address }}
+when matched then update set
+    {%- for name in dbt_anchor.succession_marks() %} {{ name }} = _changes.{{ name }}{{ ',' if not loop.last }}{% endfor %}
+{%- if added %}
+when not matched then insert ({{ dbt_anchor.column_list(added) }})
+    values ({{ dbt_anchor.column_list(added, '_changes') }})
+{%- endif %}
 {%- endmacro %}
 
 
-{% macro rerank_statement(journal, rows, is_known) -%}
-update {{ journal.relation }} as known
-set {{ dbt_anchor.stored_ranks(journal).items() | map('join', ' = ') | join(',\n    ') }}
-from {{ rows }} as arrived
-where not arrived._differs and {{ is_known }}
+{% macro row_address() %}
+    {{ return(dbt_anchor.engine().row_address or '_batch') }}
+{% endmacro %}
+
+
+{% macro is_same_statement(other) %}
+    {% if dbt_anchor.engine().row_address %}
+        {{ return('known.' ~ dbt_anchor.row_address() ~ ' = ' ~ other ~ '._address') }}
+    {% endif %}
+    {{ return(dbt_anchor.same_columns(['_id', '_valid_from', '_batch'], 'known', other)) }}
+{% endmacro %}
+
+
+{# A row that repeats its statement with a higher rank adds nothing. So this write stands apart: it does no harm if
+   the batch's own then fails. #}
+{% macro rerank_statement(journal, rows, since) -%}
+{%- set ranks = dbt_anchor.stored_ranks(journal) -%}
+{%- set address = {'_id': '_known_id', '_valid_from': '_known_from', '_batch': '_known_batch', '_address': '_known_address'} -%}
+merge into {{ journal.relation }} as known
+using (
+{{ dbt_anchor.stated_rows(dict(address, **ranks), rows) }}
+where not _differs
+) as _ranks
+on {{ dbt_anchor.is_same_statement('_ranks') }}{{ since }}
+when matched then update set {% for name in ranks %}{{ name }} = _ranks.{{ name }}{{ ', ' if not loop.last }}{% endfor %}
 {%- endmacro %}
 
 
-{# Only keys that the journal lacks are hashed. A column that the sheet no longer maps keeps its last
-   value, in case it comes back. Nothing is ever compared with a withdrawal, so none is the latest. #}
-{% macro journal_insert(journal, rows, is_flat=false) %}
-    {% set feed, has_past = journal.feed, journal.state.batch > 0 %}
-    {% set is_withdrawn = 'arrived._is_missing' if feed.is_timed_by_source else 'false' %}
+{% macro stated_rows(values, rows) -%}
+select
+    {%- for name, value in values.items() %}
+    {{ value }} as {{ dbt_anchor.quoted(name) }}{{ ',' if not loop.last }}
+    {%- endfor %}
+from {{ rows }} as arrived
+{%- endmacro %}
+
+
+{# A new statement's columns but for its marks. Only keys that the journal lacks are hashed. A column that the sheet no
+   longer maps keeps its last value, in case it comes back. #}
+{% macro statement_values(journal) %}
+    {% set feed = journal.feed %}
     {% set values = {
-        '_id': 'coalesce(arrived._known_id, ' ~ dbt_anchor.key_id(feed, 'arrived') ~ ')' if has_past else 'arrived._id',
+        '_id': 'arrived._id',
         '_valid_from': dbt_anchor.effective_time(journal),
         '_loaded_at': dbt_anchor.time_literal(journal.time),
         '_batch': journal.state.batch + 1,
         '_is_end': 'arrived._is_end',
-        '_is_withdrawn': is_withdrawn,
-        '_is_latest': 'not ' ~ is_withdrawn,
+        '_is_withdrawn': 'arrived._is_missing' if feed.is_timed_by_source else 'false',
     } %}
-    {% do values.update({'_changed': dbt_anchor.changed_codes(feed)} if has_past and feed.value_columns else {}) %}
-    {% if has_past or is_flat or not dbt_anchor.engine().has_wide_rows %}
-        {% do values.update(dbt_anchor.new_succession(journal)) %}
-    {% else %}
-        {% set rows = dbt_anchor.first_succession(journal, rows) %}
-        {% do values.update(zip(dbt_anchor.succession_columns(), dbt_anchor.succession_columns())) %}
-    {% endif %}
     {% for name in feed.key_columns + feed.value_columns + feed.types | select('eq', '_valid_to') | list %}
         {% do values.update({name: 'arrived.' ~ dbt_anchor.quoted(name)}) %}
     {% endfor %}
-    {% for name in dbt_anchor.unmapped_columns(journal) if has_past %}
+    {% if feed.key_columns | length > 1 %}
+        {% do values.update({'_bk': dbt_anchor.feed_key_text(feed, 'arrived')}) %}
+    {% endif %}
+    {% do values.update(dbt_anchor.stored_ranks(journal)) %}
+    {% if not journal.state.batch %}
+        {{ return(values) }}
+    {% endif %}
+    {% do values.update({'_id': 'coalesce(arrived._known_id, ' ~ dbt_anchor.key_id(feed, 'arrived') ~ ')'}) %}
+    {% if feed.value_columns %}
+        {% do values.update({'_changed': dbt_anchor.changed_codes(feed)}) %}
+    {% endif %}
+    {% for name in dbt_anchor.unmapped_columns(journal) %}
         {% do values.update({name: 'case when not arrived._is_end then arrived.' ~ dbt_anchor.quoted(name) ~ ' end'}) %}
     {% endfor %}
-    {% do values.update(dbt_anchor.stored_ranks(journal)) %}
-    {% set query = 'select\n    ' ~ values.values() | join(',\n    ') ~ '\nfrom ' ~ rows ~ ' as arrived' %}
-    {{ return(dbt_anchor.insert_statement(journal.relation, values, query)) }}
+    {{ return(values) }}
 {% endmacro %}
 
 

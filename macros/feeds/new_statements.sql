@@ -5,7 +5,7 @@
     {% if not arrivals['count'] %}
         {{ return({'count': 0, 'statements': []}) }}
     {% elif not journal.state.batch %}
-        {% set insert = dbt_anchor.journal_insert(journal, arrivals.rows, arrivals.is_flat) %}
+        {% set insert = dbt_anchor.first_batch_statement(journal, arrivals.rows, arrivals.is_flat) %}
         {{ return({'count': arrivals['count'], 'changed': aspects, 'is_late': false, 'statements': [insert]}) }}
     {% endif %}
 
@@ -22,16 +22,18 @@
             dbt_anchor.compared_with_last(journal, rows)) %}
         {% set changes = dbt_anchor.fetch_row('select ' ~ dbt_anchor.change_counts(journal.feed) ~ '\nfrom ' ~ rows) %}
     {% endif %}
-    {% set changed = [] %}
+    {% set changed, statements = [], [] %}
     {% for aspect in aspects %}
-        {% do changed.extend([aspect] if changes['changes_' ~ loop.index0] else []) %}
+        {% if changes['changes_' ~ loop.index0] %}
+            {% do changed.append(aspect) %}
+        {% endif %}
     {% endfor %}
-
-    {% set known = dbt_anchor.is_known_statement(found.first_replaced, arrivals.since) %}
-    {% set statements = [dbt_anchor.rerank_statement(journal, arrivals.rows, known)] if found.reranked else [] %}
-    {% do statements.extend([dbt_anchor.supersede_statement(journal, rows, known)] if found.replaced else []) %}
-    {% do statements.extend([dbt_anchor.journal_insert(journal, rows)] if found.stated else []) %}
-    {% do statements.extend(dbt_anchor.succession_statements(journal, rows, found)) %}
+    {% if found.reranked %}
+        {% do statements.append(dbt_anchor.rerank_statement(journal, arrivals.rows, arrivals.since)) %}
+    {% endif %}
+    {% if found.stated %}
+        {% do statements.append(dbt_anchor.later_batch_statement(journal, rows, found)) %}
+    {% endif %}
     {{ return({'count': found.stated | int, 'changed': changed, 'is_late': found.late > 0, 'statements': statements}) }}
 {% endmacro %}
 
@@ -53,10 +55,11 @@
 {% macro batch_survey(journal, arrivals, rows) -%}
 select
     count(case when _differs then 1 end) as stated,
-    count(case when _differs then _known_batch end) as replaced,
     count(case when not _differs then 1 end) as reranked,
     min(_known_batch) as first_replaced,
+    {%- if not journal.feed.is_timed_by_source %}
     count(case when _differs and {{ dbt_anchor.succession_tests(journal.feed).overwrites }} then 1 end) as overwriting,
+    {%- endif %}
     {{ dbt_anchor.late_count(journal, rows, arrivals.since) }} as late,
     {{ dbt_anchor.change_counts(journal.feed) }}
     {%- for column in dbt_anchor.quoted_all(journal.feed.value_columns) %},
@@ -106,7 +109,7 @@ from {{ arrivals.rows }} as arrived
    that a table reads all of them or none. #}
 {% macro compared_with_last(journal, rows) -%}
 {%- set feed = journal.feed -%}
-{%- set reshapes = 'known._is_withdrawn or known._valid_to is not null or known._is_end <> stated._is_end' -%}
+{%- set reshapes = 'known._valid_to is not null or known._is_end <> stated._is_end' -%}
 {%- set kept = dbt_anchor.slot_columns(feed) + dbt_anchor.passed_columns(feed) + feed.value_columns
     + dbt_anchor.unmapped_columns(journal) + ['_is_end', '_is_missing', '_differs'] -%}
 with stated as (
@@ -114,9 +117,7 @@ with stated as (
 ),
 
 known as (
-    select *, row_number() over (partition by _id order by _valid_from desc, _batch desc) as _age
-    from {{ journal.relation }}
-    where _void_reason is null and _id in (select _id from stated)
+    select * from {{ journal.relation }} where _superseded_at is null and _id in (select _id from stated)
 )
 
 select {{ dbt_anchor.column_list(kept, 'stated') }},
@@ -128,6 +129,6 @@ select {{ dbt_anchor.column_list(kept, 'stated') }},
     count(case when {{ differs }} then 1 end) over same_key > 0 as _changes_{{ loop.index }}
     {%- endfor %}
 from stated
-left join known on known._id = stated._id and known._age = 1
+left join known on known._id = stated._id
 window same_key as (partition by stated._id)
 {%- endmacro %}

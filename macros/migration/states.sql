@@ -28,12 +28,12 @@
 
 
 {# One that lacks marks of succession, as on BigQuery, or the text of a composite key, is checked against its rows,
-   which adds them. Until its next load, any text that ranks rows is taken for an attribute's. #}
+   which adds them. #}
 {% macro format_2_journal(old) %}
     {% set state = dbt_anchor.blank_state('journal') %}
     {% do state.update(dbt_anchor.subset(old, (state | list + ['signature', 'docs', 'format']) | select('in', old))) %}
     {% do state.changed_in.update({'_any': [old.batch, old.batch]}) %}
-    {% do state.update({'has_statements': old.batch > 0, 'personal_ranks': dbt_anchor.text_columns(old.rank_columns)}) %}
+    {% do state.update({'has_statements': old.batch > 0, 'personal_ranks': none}) %}
     {% if 'historized' not in old or target.type == 'bigquery' or '_key_2' in old.types %}
         {% do state.update({'signature': none, 'historized': none}) %}
     {% endif %}

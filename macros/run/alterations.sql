@@ -13,7 +13,8 @@
     {% endif %}
     {% set types = known.facts.types or known.state.types %}
     {% if types != layout.columns or (known.state.key and known.state.key != layout.key) %}
-        {{ return([dbt_anchor.alteration('reshape', 'give it other columns, and fill it again')]) }}
+        {% set kept = dbt_anchor.subset(types, (types or {}) | select('in', layout.columns)) %}
+        {{ return([dbt_anchor.alteration('reshape', 'give it other columns, and fill it again', kept=kept)]) }}
     {% endif %}
     {{ return([]) }}
 {% endmacro %}
@@ -28,7 +29,7 @@
    stored state must be true at each step: a table loses it before it is emptied, and a journal gets its
    `altered_state` before it loads. #}
 {% macro alter(spec, decision, known) %}
-    {% set is_stepwise = decision.alterations and not dbt_anchor.engine().has_transactions %}
+    {% set is_stepwise = decision.alterations and not dbt_anchor.engine().has_transactional_ddl %}
     {% if is_stepwise and known.state %}
         {% set is_kept = decision.altered_state or not dbt_anchor.is_emptied(decision) %}
         {% set state = dict(known.state, signature=none) if is_kept else {} %}
@@ -36,10 +37,19 @@
             {{ return(false) }}
         {% endif %}
     {% endif %}
-    {% do dbt_anchor.dispatch('allow_updates')(spec.relation) if decision.is_altered %}
+    {% set moves_columns = decision.alterations | selectattr('verb', 'in', ['set_aside', 'rename', 'widen', 'reshape']) %}
+    {% set readers = dbt_anchor.claim_readers(spec.relation) if moves_columns | list else [] %}
+    {% for alteration in decision.alterations if alteration.verb == 'reshape' %}
+        {# On PostgreSQL a view would go with a column that it reads. #}
+        {% do dbt_anchor.refit_readers(readers, {'types': alteration.kept}) %}
+    {% endfor %}
+    {% if decision.is_altered %}
+        {% do dbt_anchor.dispatch('allow_updates')(spec.relation) %}
+    {% endif %}
     {% for alteration in decision.alterations %}
         {% do dbt_anchor['alter_' ~ alteration.verb](spec.relation, alteration, decision.layout) %}
     {% endfor %}
+    {% do dbt_anchor.refit_readers(readers, decision.altered_state or decision.state) %}
     {% if is_stepwise and decision.altered_state %}
         {{ return(dbt_anchor.commit_state(spec.relation, dict(decision.altered_state, signature=none)) is not none) }}
     {% endif %}

@@ -120,8 +120,8 @@
    It gets no stored state, so the first real load finds it and fills it. #}
 {% macro make_empty(spec, decision, known) %}
     {% if decision.view %}
-        {% do dbt_anchor.define_view(spec, decision) %}
-    {% elif not known.exists %}
+        {% do dbt_anchor.define_described_view(spec, decision.view) %}
+    {% elif decision.layout and not known.exists %}
         {% do dbt_anchor.create_table(spec.relation, decision.layout) %}
     {% endif %}
     {% if known.request.is_trial %}

@@ -16,11 +16,15 @@
     {% set is_there = dbt_anchor.existing(relation) %}
     {% if not original or is_own_original or model.alias == '_log' or (is_there and not flags.FULL_REFRESH) %}
         {{ return({'relations': []}) }}
-    {% elif is_there and dbt_anchor.is_production() and not original.is_view %}
+    {% elif is_there and dbt_anchor.is_production() and (not original.is_view or model.config.meta.holds_kpi) %}
         {% do dbt_anchor.refuse('dbt clone would replace ' ~ relation.identifier ~ " in production's own schemas. "
             ~ 'Clone into a schema of your own: set DBT_SCHEMA, or choose another target.') %}
     {% endif %}
 
+    {% if model.config.meta.holds_kpi and original.is_view %}
+        {% set own = dbt_anchor.kpi_history_table(relation) %}
+        {% do dbt_anchor.clone_table(dbt_anchor.kpi_history_table(original), own, dbt_anchor.existing(own)) %}
+    {% endif %}
     {% if original.is_view %}
         {% do dbt_anchor.dispatch('redefine')(
             relation, 'create or replace view ' ~ relation ~ ' as select * from ' ~ original, 'view') %}

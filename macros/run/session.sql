@@ -90,6 +90,7 @@
 {% macro end_run(results) %}
     {% if execute and dbt_anchor.is_building() and dbt_anchor.log_relation() %}
         {% do dbt_anchor.dispatch('open_session')('UTC') %}
+        {% do dbt_anchor.dispatch('finish_migration')() %}
         {% do dbt_anchor.write_log(dbt_anchor.unlogged_rows(results)) %}
         {% do dbt_anchor.dispatch('commit_session')() %}
         {% if dbt_anchor.run_memory().has_run_kpis %}

@@ -18,7 +18,7 @@
     {# All the columns that it has had, those that the sheet now maps, and which are attributes. For a renamed one,
        its earlier names, and for one that has left the sheet, its last batch. #}
     {% set columns = {'types': {}, 'mapped': [], 'attributes': [], 'former_names': {}, 'unmapped_after': {}} %}
-    {# The columns that rank a stream's rows, a hash of how, and those of them that hold an attribute's text. #}
+    {# The columns that rank a stream's rows, a hash of how, and which of them hold an attribute's text, if known. #}
     {% set ranks = {'rank_columns': {}, 'ranking_hash': none, 'personal_ranks': []} %}
     {# When each aspect was first loaded, which is the time of a takeover, and by which run the first of them. #}
     {% set takeovers = {'first_loaded_at': {}, 'first_loaded_by': none, 'undone_first_loads': {}} %}

@@ -26,27 +26,34 @@
 
 
 {# Writes a load's rows and state, with the table's keys, descriptions, statistics and signature. Keys are far
-   quicker to build after the rows, but where DDL is outside the transaction it must come before the state. #}
+   quicker to build after the rows, but where DDL is outside the transaction it must come before them. #}
 {% macro write_table(spec, decision, state, statements) %}
     {% set relation, layout, engine = spec.relation, decision.layout, dbt_anchor.engine() %}
-    {% set before = dbt_anchor.state_of(relation) %}
-    {% set needs_keys = decision.alterations or decision.is_altered or not before.docs %}
-    {% do dbt_anchor.dispatch('allow_updates')(relation, layout) if needs_keys %}
-    {% set counts = dbt_anchor.run_all(statements) if engine.has_transactions else [] %}
+    {% set needs_keys = decision.alterations or decision.is_altered or not dbt_anchor.state_of(relation).docs %}
     {% if needs_keys %}
-        {% do dbt_anchor.dispatch('ensure_keys')(relation, layout) %}
+        {% do dbt_anchor.dispatch('allow_updates')(relation, layout) %}
     {% endif %}
-    {% if needs_keys or before.docs != state.docs %}
-        {% do dbt_anchor.store_descriptions(relation, layout.columns, spec.node) %}
+    {% if not engine.has_transactional_ddl %}
+        {% do dbt_anchor.furnish_table(spec, layout, state, needs_keys) %}
+        {{ return(dbt_anchor.commit_signed(relation, state, statements, layout.is_signed)) }}
     {% endif %}
+    {% set counts = dbt_anchor.run_all(statements) %}
+    {% do dbt_anchor.furnish_table(spec, layout, state, needs_keys) %}
     {% if engine.analyze and counts and (needs_keys or layout.is_always_analyzed or counts | last > 50000) %}
         {% do dbt_anchor.run_sql(engine.analyze.format(relation)) %}
     {% endif %}
-    {% if engine.has_transactions %}
-        {% do dbt_anchor.commit_signed(relation, state, [], layout.is_signed) %}
-        {{ return(counts) }}
+    {% do dbt_anchor.commit_signed(relation, state, [], layout.is_signed) %}
+    {{ return(counts) }}
+{% endmacro %}
+
+
+{% macro furnish_table(spec, layout, state, needs_keys) %}
+    {% if needs_keys %}
+        {% do dbt_anchor.dispatch('ensure_keys')(spec.relation, layout) %}
     {% endif %}
-    {{ return(dbt_anchor.commit_signed(relation, state, statements, layout.is_signed)) }}
+    {% if needs_keys or dbt_anchor.state_of(spec.relation).docs != state.docs %}
+        {% do dbt_anchor.store_descriptions(spec.relation, layout.columns, spec.node) %}
+    {% endif %}
 {% endmacro %}
 
 
@@ -83,9 +90,13 @@
 
 {# The work of giving a table the rows of `query` in place of its own. One that was just made has none to delete. #}
 {% macro replaced_rows(relation, decision, query) %}
-    {% set insert = dbt_anchor.insert_statement(relation, decision.layout.columns, query) %}
+    {% set columns = decision.layout.columns %}
+    {% set insert = dbt_anchor.insert_statement(relation, columns, query) %}
     {% if dbt_anchor.is_emptied(decision) %}
         {{ return({'statements': [insert]}) }}
+    {% elif dbt_anchor.engine().replace_rows %}
+        {{ return({'statements': [dbt_anchor.fragment('replace_rows',
+            relation, dbt_anchor.column_list(columns), query, dbt_anchor.column_list(columns, '_new'))]}) }}
     {% endif %}
     {{ return({'statements': ['delete from ' ~ relation ~ ' where true', insert], 'uncounted': 1}) }}
 {% endmacro %}

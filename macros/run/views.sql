@@ -1,5 +1,5 @@
-{# Views, and the kind `view`, which is an anchor's `_now` or `_history`. A view's SQL takes long to render, so its
-   `definition` is a hash of what that is made from, and the SQL is rendered only when the hash has changed. #}
+{# Views, and the kind `view`. A spec's `definition` is a hash of what its SQL is made from. That of a `perspective`
+   takes long to render, and so is `rendered` only when the hash has changed. #}
 
 {# A hash of the package's macros. If dbt doesn't show their text, it is new in every run. #}
 {% macro macros_hash() %}
@@ -17,19 +17,25 @@
 {% endmacro %}
 
 
+{# One that waits stays as it is. #}
 {% macro decide_view(spec, known) %}
-    {% set state = {'definition': spec.definition, 'functions': spec.function_names or []} %}
-    {% set decision = dbt_anchor.view_decision(known, state, {'columns': spec.columns}) %}
-    {% do decision.view.update(spec.rendered or dbt_anchor.rendered_perspective(spec)) if decision.view %}
-    {% set state = dict(decision.state, settled=spec.settled or none) %}
-    {% if decision.action == 'idle' and state.settled != known.state.get('settled') %}
-        {{ return(dbt_anchor.decision('load', 'its tables have read further', state, view={'query': none})) }}
+    {% set view = dict(spec.rendered or {}, columns=spec.columns) %}
+    {% if spec.waits_for %}
+        {{ return(dbt_anchor.decision('wait', 'waits for ' ~ spec.waits_for, known.state,
+            view=none if known.exists else view)) }}
     {% endif %}
-    {{ return(dict(decision, state=state)) }}
+    {% set state = {'definition': spec.definition} %}
+    {% if spec.perspective %}
+        {% do state.update({'perspective': spec.perspective, 'functions': [spec.perspective.function]}) %}
+    {% endif %}
+    {{ return(dbt_anchor.view_decision(known, state, view)) }}
 {% endmacro %}
 
 
 {% macro load_view(spec, decision, known) %}
+    {% if not decision.view.query %}
+        {% do decision.view.update(dbt_anchor.rendered_perspective(spec.perspective, spec.relation)) %}
+    {% endif %}
     {{ return({}) }}
 {% endmacro %}
 
@@ -47,18 +53,18 @@
 {% endmacro %}
 
 
-{# In place, so that what reads the view and who may read it stay. A view of wide rows has statements to run `before`
-   and `after` its own: see marts/settled.sql. #}
-{% macro define_view(spec, decision) %}
-    {% set view = decision.view %}
-    {% set ddl = 'create or replace view ' ~ spec.relation ~ ' as\n' ~ view.query %}
-    {% do dbt_anchor.run_sql(view.before | join(';\n')) if view.before %}
-    {% do dbt_anchor.dispatch('redefine')(spec.relation, ddl, 'view') %}
-    {% do dbt_anchor.run_sql(view.after | join(';\n')) if view.after %}
-    {% do dbt_anchor.store_descriptions(spec.relation, view.columns, spec.node) %}
-    {% for function in (dbt_anchor[spec.functions](spec) if spec.functions else []) %}
-        {% do dbt_anchor.define_function(spec.relation.incorporate(path={'identifier': function.name}), function) %}
+{# In place, so that what reads the view and who may read it stay. A `view` has a `query`, and perhaps `functions`. #}
+{% macro define_view(relation, view) %}
+    {% do dbt_anchor.dispatch('redefine')(relation, 'create or replace view ' ~ relation ~ ' as\n' ~ view.query, 'view') %}
+    {% for function in view.functions or [] if dbt_anchor.engine().has_table_functions %}
+        {% do dbt_anchor.define_function(relation.incorporate(path={'identifier': function.name}), function) %}
     {% endfor %}
+{% endmacro %}
+
+
+{% macro define_described_view(spec, view) %}
+    {% do dbt_anchor.define_view(spec.relation, view) %}
+    {% do dbt_anchor.store_descriptions(spec.relation, view.columns, spec.node) %}
 {% endmacro %}
 
 
@@ -75,7 +81,31 @@
 
 
 {% macro write_view(spec, decision, state) %}
-    {% do dbt_anchor.define_view(spec, decision) if decision.view.query %}
+    {% do dbt_anchor.define_described_view(spec, decision.view) %}
     {% set binding = {'binding': dbt_anchor.dispatch('view_binding')(spec.relation)} if 'binding' in state else {} %}
     {{ return(dbt_anchor.commit_state(spec.relation, dict(state, **binding))) }}
+{% endmacro %}
+
+
+{# The perspectives that select from a table, each locked against other runs. #}
+{% macro claim_readers(relation) %}
+    {% set address, readers = dbt_anchor.address_of(relation), [] %}
+    {% for name, state in dbt_anchor.run_memory().states.copy() | dictsort if state.perspective %}
+        {% set view = dbt_anchor.relation_named(name).incorporate(type='view') %}
+        {% if state.perspective.table == address and dbt_anchor.existing(view) %}
+            {% do dbt_anchor.dispatch('lock')(name) %}
+            {% do readers.append(view) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(readers) }}
+{% endmacro %}
+
+
+{# Points views at the columns of their table's next `table_state`, so that they can be read until their own models run. #}
+{% macro refit_readers(readers, table_state) %}
+    {% for view in readers %}
+        {% set state = dbt_anchor.state_of(view) %}
+        {% do dbt_anchor.define_view(view, dbt_anchor.rendered_perspective(state.perspective, view, table_state)) %}
+        {% do dbt_anchor.commit_state(view, dict(state, definition=none)) %}
+    {% endfor %}
 {% endmacro %}

@@ -92,3 +92,13 @@ when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
     {% endfor %}
     {{ return(picked) }}
 {% endmacro %}
+
+
+{# A select list of `columns`, in which those that are not `present` are nulls of their `types`. #}
+{% macro columns_or_nulls(columns, present, types) %}
+    {% set selected = [] %}
+    {% for name, column in zip(columns, dbt_anchor.quoted_all(columns)) %}
+        {% do selected.append(column if name in present else dbt_anchor.cast_to('null', types[name]) ~ ' as ' ~ column) %}
+    {% endfor %}
+    {{ return(selected | join(', ')) }}
+{% endmacro %}

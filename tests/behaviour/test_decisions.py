@@ -94,7 +94,7 @@ def expect(decision, action, verbs, refusals):
 ACCEPT, RESET = {"accept": NAMED}, {"reset": NAMED}
 NEW_KEY, TURNED = identity(key='"code"'), {"tie_targets": {"client__boss_bk": "te_team"}}
 MOVED = with_columns("client__tier")
-FORMER = {"other": {"feed": "old.clients", "batch": 1, "rows": 7, "types": {"client__tier": "text"}}}
+FORMER = {"other": {"feed": "old.clients", "has_statements": True, "rows": 7, "types": {"client__tier": "text"}}}
 # name: what differs from an ordinary day, and the action, the alterations and the refusals
 JOURNAL_CASES = {
     "an ordinary day": ({}, "load", "", []),

@@ -52,7 +52,7 @@ def test_only_run_build_and_retry_load_anything(clients):
 
 @on("duckdb", slow("postgres"))
 def test_core_tables_are_kept_when_both_journal_and_state_are_gone(clients):
-    for table in ("jrn_src__old", "_state", "_log"):
+    for table in ("jrn_src__old", "jrn_records", "_state", "_log"):
         clients.query(f"drop table intermediate.{table} cascade")
     for flags in ([], ["--full-refresh"]):
         clients.build("2026-03-03", *flags, fails="only copy")

@@ -1,14 +1,13 @@
-"""`_now`, `_history` and `_as_of` read wide rows, and must say what the core tables say at every moment of a build."""
+"""`_now`, `_history` and `_as_of` read a journal or a wide table, and after a build must say what the core tables say."""
 
 import random
 import uuid
-from contextlib import closing
 
 import psycopg2
 import pytest
 
 from tests.harness.days import periods
-from tests.harness.marks import on, slow
+from tests.harness.marks import BIGQUERY, on, slow
 from tests.harness.seeds import each_seed
 from tests.harness.warehouse import same
 
@@ -18,6 +17,7 @@ SOURCES = """
     src,things,again,current,id,,,,
     src,things,even,current,id,,,,id % 2 = 0
     src,events,stream,changes,id,since,,gone,
+    src,events,later,changes,id,since,,gone,
     src,events,spans,history,"id, id % 2",since,until,,not gone
 """
 ANCHORS = """
@@ -26,10 +26,17 @@ ANCHORS = """
     event,integer,stream
     span,"integer, integer",spans
     pair,integer,again
+    mixed,integer,"later, even"
+    named,integer,
 """
-NAMES = ("item", "event", "span", "pair")
+NAMES = ("item", "event", "span", "pair", "mixed")
 ATTRIBUTES = "anchor,name,type,historized,value,renamed_from,feed,priority\npair,size,integer,yes,weight,,even,1\n"
-TIES = 'anchor1,anchor2,cardinality,historized,value\nitem,event,many-to-one,yes,weight\nevent,span,many-to-one,no,"size, 1"'
+TIES = """
+    anchor1,anchor2,cardinality,historized,value
+    item,event,many-to-one,yes,weight
+    event,span,many-to-one,no,"size, 1"
+    mixed,named,many-to-one,no,weight
+"""
 DAYS = [f"2026-03-{day:02}" for day in range(1, 29)] + ["2999-01-01", "2999-02-01"]
 TODAY = DAYS[-3]
 JOURNALS = ("--select", "+config.meta.table_type:journal")
@@ -88,23 +95,33 @@ def core_history(warehouse, anchor, tables):
 
 def check_views(warehouse, label="label", tie="it_ev_item_event_his"):
     ties = {"item": {"event_id": tie}, "event": {"span_id": "ev_sp_event_span"}}
-    for anchor in NAMES:
+    ties["mixed"] = {"named_id": "mi_na_mixed_named"}
+    for anchor in (*NAMES, "named"):
         short = anchor[:2]
-        tables = {f"{anchor}_bk": f"{short}_{anchor}", label: f"{short}_{label[:3]}_{anchor}_{label}"}
-        tables |= {"size": f"{short}_siz_{anchor}_size_his"} | ties.get(anchor, {})
+        tables = {f"{anchor}_bk": f"{short}_{anchor}"}
+        if anchor in NAMES:
+            tables |= {label: f"{short}_{label[:3]}_{anchor}_{label}", "size": f"{short}_siz_{anchor}_size_his"}
+        tables |= ties.get(anchor, {})
         history, columns = core_history(warehouse, anchor, tables), " ".join([f"{anchor}_id", *tables])
         same(warehouse.rows(f"marts.{anchor}_history", f"{columns} valid_from valid_to"), history)
         for day in (DAYS[2], DAYS[9], TODAY):
             then = [row[:-2] for row in history if row[-2] <= day < (row[-1] or "9")]
             same(warehouse.rows(f"marts.{anchor}_as_of('{day} 00:00:00+00')", columns), then)
-        # A key whose first statement is still to come is in `_now` already.
+        same(warehouse.rows(f"marts.{anchor}_as_known('{day} 00:00:00+00', now())", columns), then)
+        # A key whose first statement is still to come is in `_now` already, with its static values.
         begun = {row[0] for row in history if row[-2] <= TODAY}
-        now = warehouse.rows(f"marts.{anchor}_now", columns)
-        # The anchor's own table may be the first to know that a key has ended.
-        keys = warehouse.rows(f"{short}_{anchor}", f"{anchor}_id deleted_ts is_inferred")
-        gone = {key for key, end, is_inferred in keys if is_inferred or (end or "9") <= TODAY}
-        same([row for row in now if row[0] in begun], [row for row in then if row[0] not in gone])
-        assert {row[0] for row in history} - begun - gone <= {row[0] for row in now}
+        is_static = [True, *(not table.endswith("_his") for table in tables.values())]
+        coming = {
+            tuple(value if stays else None for value, stays in zip(row, is_static, strict=False))
+            for row in history
+            if row[0] not in begun
+        }
+        same(warehouse.rows(f"marts.{anchor}_now", columns), [*then, *coming])
+
+
+def read_all(warehouse, anchors=NAMES):
+    views = ("now", "history", "as_of(now())")
+    return warehouse.snapshot([f"marts.{anchor}_{view}" for anchor in anchors for view in views])
 
 
 @pytest.fixture
@@ -117,39 +134,47 @@ def source(warehouse, seed):
 
 @each_seed
 @on("duckdb", "postgres")
-def test_views_follow_the_core_through_partial_builds(warehouse, source):
+def test_views_agree_with_the_core_after_partial_builds(warehouse, source):
     check_views(warehouse)
-    steps = [(), JOURNALS, ("--select", "+*_size_his"), ("--exclude", "life_*"), ("--exclude", "_wide_pair"), ()]
+    steps = [JOURNALS, ("--exclude", "life_*"), ("--exclude", "_wide_*")]
     for day, selection in zip(DAYS[3::2], steps, strict=False):
         source.change()
         warehouse.dbt("run", *selection, at=day)
-        check_views(warehouse)
+    # A view of a journal doesn't wait for the core tables.
     source.change()
-    warehouse.dbt("run", at=day)  # at the same time again, which corrects the last load
+    warehouse.dbt("run", *JOURNALS, at=day)  # at the same time again, which corrects the last load
+    early = read_all(warehouse, ["item", "event", "span"])
+    warehouse.dbt("run", at=day)
+    assert read_all(warehouse, ["item", "event", "span"]) == early
     check_views(warehouse)
+    for day in DAYS[11:14:2]:
+        source.change()
+        warehouse.dbt("run", at=day)
+        check_views(warehouse)
 
 
 @each_seed
 @on(slow("duckdb"), slow("postgres"))
-def test_views_follow_the_core_through_undo_erase_rename_and_reset(warehouse, source):
-    def build_in_two_steps(day, label, next_label, **variables):
+def test_views_stay_readable_through_undo_erase_rename_and_reset(warehouse, source):
+    def build_in_two_steps(day, label, **variables):
         source.change()
         warehouse.dbt("run", *JOURNALS, at=day, **variables)
-        check_views(warehouse, label)
+        assert all(read_all(warehouse).values())
         warehouse.dbt("run", at=day, **variables)
-        check_views(warehouse, next_label)
+        check_views(warehouse, label)
 
-    build_in_two_steps(DAYS[3], "label", "label")
-    for feed in ("whole", "stream"):
+    before = read_all(warehouse, ["item", "event"])
+    build_in_two_steps(DAYS[3], "label")
+    for feed in ("whole", "stream", "later"):
         warehouse.command(f"undo {feed} --since {DAYS[3]} --yes")
-    check_views(warehouse)
-    build_in_two_steps(DAYS[5], "label", "label")
+    assert read_all(warehouse, ["item", "event"]) == before
+    build_in_two_steps(DAYS[5], "label")
     for anchor in ("item", "pair"):
         warehouse.command(f"erase {anchor} {min(source.things)} --yes")
     check_views(warehouse)
     warehouse.sheet(attributes=attributes("title,text,no,label,label"))
-    build_in_two_steps(DAYS[7], "label", "title")
-    build_in_two_steps(DAYS[9], "title", "title", reset=["whole", "stream"])
+    build_in_two_steps(DAYS[7], "title")
+    build_in_two_steps(DAYS[9], "title", reset=["whole", "stream", "later"])
 
 
 @pytest.mark.parametrize("seed", [2])
@@ -157,8 +182,8 @@ def test_views_follow_the_core_through_undo_erase_rename_and_reset(warehouse, so
 def test_views_follow_a_change_of_what_a_feed_historizes(warehouse, source):
     without_tie = TIES.replace("yes,weight", "no,weight")
     alone = {"anchors": ANCHORS, "attributes": attributes()}
-    shared = {"anchors": ANCHORS + "twin,integer,whole", "attributes": attributes() + "twin,label,text,yes,,,,"}
-    sheets = [{}, {"ties": without_tie}, {"ties": TIES}, shared, alone]
+    shared = {"anchors": ANCHORS + "    twin,integer,whole", "attributes": attributes() + "twin,label,text,yes,,,,"}
+    sheets = [{"ties": without_tie}, {"ties": TIES} | shared, alone]
     for day, tabs in zip(DAYS[3::2], sheets, strict=False):
         source.change()
         warehouse.sheet(**tabs)
@@ -169,92 +194,76 @@ def test_views_follow_a_change_of_what_a_feed_historizes(warehouse, source):
     assert warehouse.query(f"select count(label) from intermediate._wide_item where item_bk = {key}") == [(0,)]
 
 
+@pytest.fixture
+def clients(warehouse):
+    warehouse.source("clients", "id integer, tier text, name text", [(1, "5", "Ann")])
+    warehouse.sheet(
+        sources="source,table,feed,kind,key\nsrc,clients,,current,id\nsrc,clients,again,current,id",
+        anchors='name,key_type,feed\nclient,integer,clients\nbuyer,integer,"again, clients"',
+        attributes=CLIENT_ATTRIBUTES.format(tier="tier,integer,yes,,", name="client,name,text,no,,"),
+    )
+    warehouse.build(DAYS[1])
+    return warehouse
+
+
+CLIENT_ATTRIBUTES = "anchor,name,type,historized,value,renamed_from\nclient,{tier}\nbuyer,{tier}\n{name}"
+
+
+@on("duckdb", "postgres")
+def test_a_build_that_stops_after_a_column_changes_leaves_the_views_readable(clients):
+    clients.fill("clients", [(1, "gold", "Ann")])
+    clients.sheet(attributes=CLIENT_ATTRIBUTES.format(tier="level,text,yes,tier,tier", name="client,name,text,no,,"))
+    clients.dbt("run", *JOURNALS, at=DAYS[2])
+    for view in ("now", "as_of(now())", "as_known(now(), now())"):
+        clients.expect(f"marts.client_{view}", "tier name", ["gold", "Ann"])
+    clients.expect("marts.buyer_now", "tier", [5])
+
+    clients.dbt("run", "--select", "+_wide_buyer", "+client_history", at=DAYS[2])
+    clients.expect("marts.client_as_of(now())", "level", ["gold"])
+    for view in ("now", "as_of(now())", "as_known(now(), now())"):
+        clients.expect(f"marts.buyer_{view}", "buyer_bk", [1])
+    clients.build(DAYS[2])
+    clients.expect("marts.buyer_history", "level", ["5"], ["gold"])
+
+
 @on("duckdb", slow("postgres"))
-def test_history_does_not_trust_slices_that_a_journal_has_not_kept_up(warehouse):
-    tier = "anchor,name,type,historized\nclient,tier,text,yes"
-    warehouse.source("clients", "id integer, tier text, name text", [(1, "silver", "Ann")])
+def test_history_does_not_trust_slices_that_a_journal_has_not_kept_up(clients):
+    clients.fill("clients", [(1, "6", "Anne")])
+    clients.build(DAYS[2])
+    clients.sheet(attributes=CLIENT_ATTRIBUTES.format(tier="tier,integer,yes,,", name=""))
+    clients.build(DAYS[3])
+    clients.sheet(attributes=CLIENT_ATTRIBUTES.format(tier="tier,integer,yes,,", name="client,name,text,no,,"))
+    clients.dbt("run", "--select", "client_history", at=DAYS[4])
+    clients.expect("marts.client_history", "tier name", [5, "Anne"], [6, "Anne"])
+
+    clients.build(DAYS[4])
+    clients.query("update intermediate.jrn_src__clients set _changed = 'by hand'")
+    clients.command("erase client 1 --yes")
+    clients.expect("marts.client_history", "tier name valid_from valid_to", [None, None, DAYS[1], None])
+
+
+@on("postgres", slow("duckdb"), BIGQUERY)
+def test_an_analyst_needs_only_marts_and_finds_the_pairs_there(warehouse):
+    warehouse.source("members", "person integer, club text", [(1, "chess"), (1, "golf")])
     warehouse.sheet(
-        sources="source,table,kind,key\nsrc,clients,current,id",
-        anchors="name,key_type,feed\nclient,integer,clients",
-        attributes=f"{tier}\nclient,name,text,no",
+        sources='source,table,kind,key\nsrc,members,current,"person, club"',
+        anchors="name,key_type,feed\nperson,integer,\nclub,text,",
+        ties="anchor1,anchor2,cardinality,historized,feed\nperson,club,many-to-many,yes,members",
     )
     warehouse.build(DAYS[1])
-    warehouse.fill("clients", [(1, "gold", "Anne")])
+    warehouse.fill("members", [(1, "chess"), (2, "golf")])
     warehouse.build(DAYS[2])
-    warehouse.sheet(attributes=tier)
-    warehouse.build(DAYS[3])
-    warehouse.sheet(attributes=f"{tier}\nclient,name,text,no")
-    warehouse.dbt("run", "--select", "client_history", at=DAYS[4])
-    warehouse.expect("marts.client_history", "tier name", ["silver", "Anne"], ["gold", "Anne"])
+    pairs = [(1, 1, "chess", DAYS[1], None), (1, 1, "golf", DAYS[1], DAYS[2]), (2, 2, "golf", DAYS[2], None)]
+    warehouse.expect("marts.person_to_club", "@person_id person_bk club_bk valid_from valid_to", *pairs)
+    warehouse.expect("marts.person_history", "person_bk valid_from", (1, DAYS[1]), (2, DAYS[2]))
+    if warehouse.engine.name != "postgres":
+        return
 
-    warehouse.build(DAYS[4])
-    warehouse.query("update intermediate.jrn_src__clients set _changed = 'by hand'")
-    warehouse.command("erase client 1 --yes")
-    warehouse.expect("marts.client_history", "tier name valid_from valid_to", [None, None, DAYS[1], None])
-
-
-def test_a_view_of_many_columns_follows_the_core_and_the_macros(warehouse):
-    names = [f"c{number}" for number in range(40)]
-    warehouse.source("things", ", ".join(f"{name} integer" for name in ["id", *names]), [range(41), range(1, 42)])
-    warehouse.sheet(
-        sources="source,table,kind,key\nsrc,things,current,id",
-        anchors="name,key_type,feed\nitem,integer,things",
-        attributes="anchor,name,type,historized\n" + "\n".join(f"item,{n},integer,{int(n[1:]) % 2}" for n in names),
-    )
-    warehouse.build(DAYS[1])
-    warehouse.fill("things", [[0] * 41, range(1, 42)])
-    warehouse.dbt("run", *JOURNALS, at=DAYS[2])
-    for view in ("now", "history"):
-        warehouse.expect(f"marts.item_{view}", " ".join(["item_bk", *names]), range(41), range(1, 42))
-
-    def action(results):
-        return results["item_now"].adapter_response["code"]
-
-    settings = (warehouse.folder / "dbt_project.yml").read_text()
-    warehouse.write("dbt_project.yml", settings.replace("\nmodels:\n", "\nmodels:\n  +meta: {reviewed: 2026-01-01}\n"))
-    assert action(warehouse.dbt("run", "--select", "item_now")) == "LOAD"
-    path = "dbt_packages/dbt_anchor/marts/journal_rows.sql"
-    warehouse.write(path, (warehouse.folder / path).read_text().replace("_key_1 as", "_key_1 + 100 as"))
-    assert action(warehouse.dbt("run", "--select", "item_now")) == "DEFINE"
-    warehouse.expect("marts.item_now", "item_bk", [0], [101])
-
-
-@pytest.mark.parametrize("seed", [1])
-@on("postgres")
-def test_an_analyst_reads_no_attribute_table_and_reaches_no_journal(warehouse, source):
     analyst = f"analyst_{uuid.uuid4().hex[:8]}"
     warehouse.query(f"""
-        create role {analyst}; grant usage on schema marts, intermediate to {analyst};
+        create role {analyst}; grant usage on schema marts to {analyst};
         grant select on all tables in schema marts to {analyst}""")
-    views = [f"marts.{anchor}_{view}" for anchor in ("item", "pair") for view in ("now", "history", "as_of(now())")]
-
-    def attribute_scans():
-        with closing(warehouse.engine.connect()) as connection:
-            cursor = connection.cursor()
-            cursor.execute(f"begin; set role {analyst}; " + "; ".join(f"select * from {view}" for view in views))
-            cursor.execute("select sum(seq_scan + idx_scan) from pg_stat_xact_user_tables where relname ~ '_size_his'")
-            return cursor.fetchone()[0]
-
-    assert attribute_scans() == 0
-    [(function,)] = warehouse.query("select min(oid::regproc::text) from pg_proc where proname ~ '^view_.*_unsettled$'")
-    for private in ("intermediate.jrn_src__whole", "intermediate._wide_pair", f"{function}()"):
-        with pytest.raises(psycopg2.errors.InsufficientPrivilege):
-            warehouse.query(f"set role {analyst}; select * from {private}")
-
-    def unsettled_counts():
-        names = warehouse.query("select oid::regproc::text from pg_proc where proname ~ '^view_.*_unsettled$'")
-        return {warehouse.query(f"select count(distinct _id) from {name}()")[0][0] for (name,) in names}
-
-    before = unsettled_counts()
-    warehouse.query(f"update src.things set label = 'wrong' where id = {min(source.things)}")
-    warehouse.build(DAYS[2])
-    warehouse.command(f"undo whole --since {DAYS[2]} --yes")
-    assert unsettled_counts() == before | {1}
-    check_views(warehouse)
-    warehouse.build(DAYS[3])
-
-    warehouse.command(f"erase item {min(source.things)} --yes")
-    assert attribute_scans() == 0
-    warehouse.query("update intermediate.it_lab_item_label set label = 'by hand'")
-    assert attribute_scans() > 0
-    check_views(warehouse)
+    for view in ("person_now", "person_history", "person_as_of(now())", "person_to_club"):
+        assert warehouse.query(f"set role {analyst}; select * from marts.{view}")
+    with pytest.raises(psycopg2.errors.InsufficientPrivilege):
+        warehouse.query(f"set role {analyst}; select * from marts.person_as_known(now(), now())")

@@ -42,8 +42,8 @@ def move(clients, city, at, *flags):
     return clients.build(at, *flags)
 
 
-def expect_moves(clients, moves=MOVES):
-    for table in (CITIES, "marts.dim_client", "marts.client_history"):
+def expect_moves(clients, moves=MOVES, views=("marts.client_history",)):
+    for table in (CITIES, "marts.dim_client", *views):
         clients.expect(table, "city valid_from valid_to", *moves)
 
 
@@ -79,6 +79,7 @@ def test_any_one_table_restored_alone_loses_nothing(clients, run):
     for table, flags in [
         ("intermediate._state", []),
         ("intermediate._state", ["--full-refresh"]),
+        ("intermediate.jrn_records", []),
         (CITIES, []),
         ("marts.dim_client", []),
     ]:
@@ -89,11 +90,11 @@ def test_any_one_table_restored_alone_loses_nothing(clients, run):
     restore(JOURNAL, early)
     clients.build("2026-03-04", "--full-refresh", fails="only copy.*Restore the journal")
     clients.build("2026-03-04", "--full-refresh", "--exclude", "jrn_src__clients")
-    expect_moves(clients)
+    expect_moves(clients, views=())  # a view shows its journal as that is
     # With the state gone back too, only the core table knows better.
     restore("intermediate._state", early)
     clients.build("2026-03-04", fails="only copy.*Restore the journal")
-    expect_moves(clients)
+    expect_moves(clients, views=())
     restore(JOURNAL, late)
     clients.build("2026-03-04")
     expect_moves(clients)

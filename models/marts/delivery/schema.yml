@@ -94,6 +94,34 @@ models:
         description: "When this row began to hold. The instant itself is included."
       - name: "valid_to"
         description: "When it stopped, the instant itself excluded. Null if it still holds, so don't use between."
+  - name: "sprint_to_issue"
+    description: "The issues planned for a sprint."
+    config:
+      meta:
+        origin: "jira_sprint_issues: sprint_id, issue_key"
+        "label generator_type": "pairs"
+        "label generator_name": "dbt-anchor"
+    columns:
+      - name: "sprint_id"
+        description: "The id of the sprint: the UUIDv5 of its business key."
+        config:
+          meta:
+            origin: "sp_sprint"
+      - name: "issue_id"
+        description: "The id of the issue: the UUIDv5 of its business key."
+        config:
+          meta:
+            origin: "is_issue"
+      - name: "sprint_bk"
+        description: "The business key of the sprint."
+        config:
+          meta:
+            origin: "jira_sprints: id"
+      - name: "issue_bk"
+        description: "The business key of the issue."
+        config:
+          meta:
+            origin: "jira_issues: issue_key"
   - name: "issue_now"
     description: "Each living issue, as it is now. A piece of work in Jira.\n\n* * * * *\n\nOne row for each **living** issue: one that its source has, and has not deleted.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now\n```\n\n**Find one by `issue_bk`.** The business key: what Jira calls the issue, such as SHOP-1. Click any column below for its meaning.\n\n**At a past time.** `issue_as_of` has the same columns. Each change is in [issue_history](#!/model/model.dbt_anchor.issue_history).\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_as_of('2026-03-01 00:00:00+00')\n```\n\nA column that keeps no history has its latest value at every time. The history's page lists those.\n\n**Before a correction.** `issue_as_known(time, known_at)` gives the same from the loads up to `known_at` only. It needs the right to read the journals.\n\n**Each issue has at most one [team](#!/model/model.dbt_anchor.team_now).** The team that owns the issue.\n\n```sql\nselect the_issue.issue_bk, its_team.team_bk\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as the_issue\nleft join {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_now as its_team\n    on its_team.team_id = the_issue.team_id\n```\n\n**Each issue has any number of [sprint](#!/model/model.dbt_anchor.sprint_now) rows.** The issues planned for a sprint.\n\n```sql\nselect the_sprint.sprint_bk, its_issue.issue_bk\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.sprint_now as the_sprint\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}intermediate.sp_is_sprint_issue as pairs\n    on pairs.sprint_id = the_sprint.sprint_id\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as its_issue\n    on its_issue.issue_id = pairs.issue_id\n```\n\n**To join at a past time,** read each side through its `_as_of`, at the same time.\n\n```sql\nselect the_issue.issue_bk, its_team.team_bk\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_as_of('2026-03-01 00:00:00+00') as the_issue\nleft join {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_as_of('2026-03-01 00:00:00+00') as its_team\n    on its_team.team_id = the_issue.team_id\n```\n\nThe pairs in [sp_is_sprint_issue](#!/model/model.dbt_anchor.sp_is_sprint_issue) keep no history, so a past time gets today's.\n\n**Marts** with its joins made: [dim_issue](#!/model/model.dbt_anchor.dim_issue), [fct_open_issue_daily](#!/model/model.dbt_anchor.fct_open_issue_daily) and [fct_issue_created](#!/model/model.dbt_anchor.fct_issue_created)."
     config:

@@ -1,17 +1,19 @@
 {# A subquery of what changed in an anchor's historized attributes and ties, from `start` until before `end`:
    the id, the business key, `attribute`, `changed_at`, and `old_value` and `new_value` as text. #}
 {% macro changes(anchor, start, end) %}
-    {% set view = dbt_anchor.referenced_perspective(anchor) %}
+    {% set members = dbt_anchor.referenced_members(anchor) %}
     {% if not execute %}
         {{ return('') }}
     {% endif %}
-    {% set id, bk = dbt_anchor.quoted_all([view.anchor.id_column, view.anchor.value_column]) %}
+    {% set keys = dbt_anchor.anchor_table(anchor) %}
+    {% set id, bk = dbt_anchor.quoted_all([keys.id_column, keys.value_column]) %}
     {% set window = '{0} >= {1} and {0} < {2}' %}
     {% set start, end = dbt_anchor.time_argument(start), dbt_anchor.time_argument(end) %}
     {% set no_text = dbt_anchor.cast_to('null', 'text') %}
     {% set boundaries = [] %}
-    {% for name, tables in view.paths.items() if tables[0].historized %}
-        {% set table = tables[0] %}
+    {% for table_name in members if dbt_anchor.core_table(table_name).historized %}
+        {% set table = dbt_anchor.core_table(table_name) %}
+        {% set name = table.value_column %}
         {% set text = dbt_anchor.value_text(dbt_anchor.quoted(name), table.data_type or 'uuid') %}
         {% for time, old, new in [('valid_from', no_text, text), ('valid_to', text, no_text)] %}
             {% do boundaries.append('select {} as _key, {} as _attribute, {} as _time, {} as _old, {} as _new\n    '
@@ -29,7 +31,7 @@ from (
         or dbt_anchor.empty_query({'_key': 'uuid', '_attribute': 'text', '_time': 'timestamptz',
         '_old': 'text', '_new': 'text'}) }}
 ) as boundaries
-join {{ view.anchor.relation }} as anchor_keys on anchor_keys.{{ id }} = boundaries._key
+join {{ keys.relation }} as anchor_keys on anchor_keys.{{ id }} = boundaries._key
 group by 1, 2, 3, 4
 )
     {%- endset %}
