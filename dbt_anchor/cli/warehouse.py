@@ -75,6 +75,13 @@ def erase_command(anchor: str, keys: tuple[str, ...], yes: bool, **dbt: Any) -> 
     carry_out(mending.erase(Connection(chosen()[0], **dbt), anchor.lower(), list(keys)), yes)
 
 
+@warehouse_command("compact")
+@yes_option
+def compact_command(yes: bool, **dbt: Any) -> None:
+    """Rewrite the warehouse's tables, so that its files hold only the present rows."""
+    carry_out(mending.compact(Connection(chosen()[0], **dbt)), yes)
+
+
 @warehouse_command("prune")
 @click.argument("journals", metavar="[JOURNAL]...", nargs=-1)
 @yes_option
@@ -89,5 +96,6 @@ WAREHOUSE_COMMANDS = [
     undoing_command("undo", "Void a feed's loads. Nothing is deleted."),
     undoing_command("redo", "Make loads that were undone count again."),
     erase_command,
+    compact_command,
     prune_command,
 ]

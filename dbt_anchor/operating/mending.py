@@ -2,21 +2,26 @@
 
 import uuid
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from dbt_anchor.connection import Connection
+from dbt_anchor.operating.compaction import rewrite_file
 from dbt_anchor.operating.reports import section
 from dbt_anchor.operating.status import load_lines
 from generator.faults import Refusal
 
 OUT_OF_REACH = (
-    "the source systems, and copies of their tables that other feeds make",
+    "the source systems",
     "hand-written models, stored test failures, and whatever else was made from the warehouse",
     "other targets' schemas and clones",
     "backups, replicas' archives, the database's own logs and its time travel",
     "dbt's log files, and Airflow's",
+)
+LAST_STEP = (
+    "The server's files may still hold old versions of the rows. As the last step, run `dbt-anchor compact`, "
+    "at a time when readers can wait."
 )
 
 
@@ -58,13 +63,30 @@ def erase(connection: Connection, anchor: str, keys: list[str]) -> Change:
             except Refusal as failure:
                 raise Refusal(f"{failure}\nThe marts may still hold the values. Mend that, and erase again.") from None
             connection.ask("finish_erasure", marts=marts)
-        if answer["views"]:
-            # They are right as they stand, and only slow, so one that fails can wait for the next build.
-            with suppress(Refusal):
-                connection.run("run", "--select", *answer["views"])
-        return "\n".join(["Erased.", *section("It can't reach:", [*answer["out_of_reach"], *OUT_OF_REACH])])
+        lines = ["Erased.", *section("It can't reach:", [*answer["out_of_reach"], *OUT_OF_REACH])]
+        if answer["compaction"]["file"]:
+            rewrite_file(Path(answer["compaction"]["file"]))
+        elif answer["compaction"]["by_table"]:
+            lines.append(LAST_STEP)
+        return "\n".join(lines)
 
     return Change("\n".join(preview), apply)
+
+
+def compact(connection: Connection) -> Change:
+    answer = connection.ask("compact")
+    if answer["file"]:
+        path = Path(answer["file"])
+        return Change(f"This will write {path} anew, and needs room for a second copy.", partial(rewrite_file, path))
+    if not answer["by_table"]:
+        return Change("This engine rewrites its own files, so there is nothing to do.")
+
+    def apply() -> str:
+        return f"Rewrote {len(connection.ask('compact', is_confirmed=True)['tables'])} tables."
+
+    return Change(
+        "\n".join(section("This will rewrite each of these, while its readers wait:", answer["tables"])), apply
+    )
 
 
 def prune(connection: Connection, journals: list[str]) -> Change:

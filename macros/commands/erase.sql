@@ -1,23 +1,19 @@
 {# For the command `erase`. `keys` maps business keys, as text, to their ids. The keys are listed first, so that no
    load brings them back. Each table is then blanked in a transaction of its own, and a second run finishes a first
-   that was killed. The answer names the `marts` and `views` that the command must build again. #}
+   that was killed. The answer names the `marts` that the command must build again. #}
 {% macro erase(anchor, keys, is_confirmed=false) %}
     {% do dbt_anchor.open_built_warehouse(is_confirmed) %}
-    {% set journals = dbt_anchor.journals_with_values(anchor) %}
-    {% do dbt_anchor.refuse_unknown_keys(anchor, keys, journals) %}
-    {% set anchors = [anchor] + dbt_anchor.former_anchors(anchor) %}
-    {% set found = {'amendments': [], 'rebuilt': [], 'out_of_reach': []} %}
+    {% do dbt_anchor.refuse_unknown_keys(anchor, keys, dbt_anchor.journal_erasures(anchor)) %}
+    {% set anchors, places = [anchor] + dbt_anchor.former_anchors(anchor), [] %}
+    {% set finders = dbt_anchor.kinds().values() | map(attribute='erasure') | select | list + ['hand_written_places'] %}
     {% for name in anchors %}
-        {% set tables = dbt_anchor.attribute_tables(name) %}
-        {% set marts = dbt_anchor.marts_with_values(name, tables) %}
-        {% set own_journals = journals if loop.first else dbt_anchor.journals_with_values(name) %}
-        {% for amendment in own_journals + tables + marts.left_behind + dbt_anchor.landing_amendments(name) %}
-            {% do found.amendments.append(dict(amendment, anchor=name)) %}
+        {% for finder in finders %}
+            {% for place in dbt_anchor[finder](name) %}
+                {% do places.append(dict(place, anchor=name)) %}
+            {% endfor %}
         {% endfor %}
-        {% do found.rebuilt.extend(marts.rebuilt) %}
-        {% do found.out_of_reach.extend(marts.out_of_reach) %}
     {% endfor %}
-    {% set amendments = found.amendments %}
+    {% set amendments = places | selectattr('relation') | list %}
     {% if is_confirmed %}
         {% for name in anchors %}
             {% do dbt_anchor.list_erased(name, keys) %}
@@ -34,9 +30,9 @@
     {% endfor %}
     {% do dbt_anchor.give_answer({
         'tables': names | unique | list,
-        'marts': found.rebuilt | unique | list,
-        'out_of_reach': found.out_of_reach | unique | list,
-        'views': dbt_anchor.views_settled_on(journals | map(attribute='relation') | list) | list}) %}
+        'marts': places | map(attribute='rebuilt') | select | unique | list,
+        'out_of_reach': places | map(attribute='out_of_reach') | select | unique | list,
+        'compaction': dbt_anchor.compaction()}) %}
 {% endmacro %}
 
 
@@ -47,8 +43,9 @@
         {% set is_shared = dbt_anchor.attribute_columns_of(anchor, state.types, state.attributes) %}
         {% for column in state.types if is_shared and column in state.attributes %}
             {% set name = column.partition('__')[0] %}
-            {% do names.extend([name]
-                if dbt_anchor.anchor_table_name(name) not in dbt_anchor.models_by_alias() else []) %}
+            {% if dbt_anchor.anchor_table_name(name) not in dbt_anchor.models_by_alias() %}
+                {% do names.append(name) %}
+            {% endif %}
         {% endfor %}
     {% endfor %}
     {{ return(names | reject('eq', anchor) | unique | list) }}
@@ -82,8 +79,9 @@
     {% for relation, id in places + zip(journals | map(attribute='relation'), ['_id'] * journals | length) | list %}
         {% set query = 'select distinct {} from {} as _stored where {} in ({})'.format(
             dbt_anchor.cast_to(id, 'text'), relation, id, ids | join(', ')) %}
-        {% do found.extend(dbt_anchor.fetch_rows(query) | map('first')
-            if found | unique | list | length < ids | length else []) %}
+        {% if found | unique | list | length < ids | length %}
+            {% do found.extend(dbt_anchor.fetch_rows(query) | map('first')) %}
+        {% endif %}
     {% endfor %}
     {% set unknown = keys.items() | rejectattr(1, 'in', found) | map('first') | list %}
     {% if unknown %}
@@ -106,7 +104,9 @@
     {% for key, id in keys.items() if id not in listed %}
         {% do rows.append({'anchor': anchor, 'id': id, 'business_key': key, 'erased_at': now}) %}
     {% endfor %}
-    {% do dbt_anchor.run_sql(dbt_anchor.values_statement(relation, layout.columns, rows)) if rows %}
+    {% if rows %}
+        {% do dbt_anchor.run_sql(dbt_anchor.values_statement(relation, layout.columns, rows)) %}
+    {% endif %}
     {% do dbt_anchor.dispatch('commit_session')() %}
 {% endmacro %}
 
@@ -114,24 +114,29 @@
 {# An amendment has a `relation` and its `statements`. A table that was altered keeps its old signature, so that its
    next load still notices. #}
 {% macro attempt_erasure(load) %}
-    {% set spec, state = load.spec, dbt_anchor.state_of(load.spec.relation) %}
-    {% set is_signed = state.signature and not dbt_anchor.is_altered(spec.relation, {'exists': true, 'state': state}) %}
-    {% set changes = {'generation': dbt_anchor.new_token()} if state.kind in ('core', 'journal') else {} %}
-    {% if state.kind == 'journal' %}
-        {% do changes.update({'erased': dict(state.erased,
-            **{spec.anchor: dbt_anchor.erased_counts()[spec.anchor]})}) %}
-    {% endif %}
+    {% set spec, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
     {% set statements = spec.statements or dbt_anchor.landing_erasures(spec.feed) %}
-    {% if state.kind == 'journal' and not is_signed %}
-        {% do changes.update({'historized': none}) %}
-    {% elif state.kind == 'journal' and dbt_anchor.engine().has_wide_rows %}
-        {% set ids = dbt_anchor.erased_keys(spec.anchor) %}
-        {% set statements = statements + [dbt_anchor.succession_statement(spec.relation, state, ids)] %}
+    {% set is_signed = state.signature and not dbt_anchor.is_altered(spec.relation, {'exists': true, 'state': state}) %}
+    {% if state.kind == 'journal' %}
+        {% do state.erased.update({spec.anchor: dbt_anchor.erased_counts()[spec.anchor]}) %}
+        {% set statements = statements + dbt_anchor.marks_after_erasure(spec, state) %}
+    {% elif state.kind == 'core' %}
+        {% do state.update({'generation': dbt_anchor.new_token()}) %}
     {% endif %}
     {% if not state.signature %}
         {{ return(dbt_anchor.run_all(statements) is not none) }}
     {% endif %}
-    {{ return(dbt_anchor.commit_signed(spec.relation, dict(state, **changes), statements, is_signed) is not none) }}
+    {{ return(dbt_anchor.commit_signed(spec.relation, state, statements, is_signed) is not none) }}
+{% endmacro %}
+
+
+{# Slices that only the erased values kept apart become one. A journal of an older format has no marks yet. #}
+{% macro marks_after_erasure(spec, state) %}
+    {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ spec.relation) %}
+    {% if state.historized is none or (dbt_anchor.succession_marks() + state.mapped) | reject('in', columns) | list %}
+        {{ return([]) }}
+    {% endif %}
+    {{ return([dbt_anchor.succession_statement(spec.relation, state, dbt_anchor.erased_keys(spec.anchor))]) }}
 {% endmacro %}
 
 

@@ -1,38 +1,72 @@
-{# Where the values of an anchor's attributes are, and the statements that take those of erased keys away. Tables are
-   told by their columns, as the state of one may be lost. #}
+{# Where the values of an anchor's attributes are, for each kind that names an `erasure` in spec/kinds.sql. A place is
+   a `relation` with the `statements` that take the values of erased keys away, a model to be `rebuilt`, or a table that
+   is `out_of_reach`. Tables are told by their columns, as the state of one may be lost. #}
 
-{% macro journals_with_values(anchor) %}
-    {% set memory, amendments = dbt_anchor.run_memory(), [] %}
+{# Those set aside too. They load no more, so they need none of their ranks. #}
+{% macro journal_erasures(anchor) %}
+    {% set memory, places = dbt_anchor.run_memory(), [] %}
     {% set attributes = memory.journals.values() | map(attribute='attributes') | select | sum(start=[]) %}
-    {% for name, type in dbt_anchor.relations_in_schema(memory.log_relation) | dictsort if type == 'table' %}
-        {% set relation = dbt_anchor.beside_log(name) %}
-        {% set is_journal = name.startswith(('jrn_', 'reset_')) or dbt_anchor.state_of(relation).kind == 'journal' %}
-        {% set types = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) if is_journal else {} %}
-        {% set ranks = dbt_anchor.subset(types,
-            modules.re.findall('(?m)^_choose_\\d+$|^_increment$', types | join('\n'))) %}
-        {% set columns = dbt_anchor.erasable_columns(anchor,
-            {'types': types, 'attributes': attributes, 'rank_columns': ranks}) %}
-        {% if columns and '_batch' in types %}
-            {% do amendments.append({'relation': relation,
-                'statements': [dbt_anchor.blanking_statement(relation, columns, anchor)]}) %}
+    {% for relation in dbt_anchor.tables_beside_log() %}
+        {% set state = dbt_anchor.state_of(relation) %}
+        {% if relation.identifier.startswith(('jrn_', 'reset_')) or state.kind == 'journal' %}
+            {% set types = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
+            {% set columns = dbt_anchor.erasable_columns(anchor, {
+                'types': types, 'attributes': attributes, 'rank_columns': dbt_anchor.rank_columns_among(types),
+                'personal_ranks': state.get('personal_ranks')}) %}
+            {% if columns and '_batch' in types %}
+                {% set statement = dbt_anchor.blanking_statement(relation, columns, anchor) %}
+                {% do places.append({'relation': relation, 'statements': [statement]}) %}
+            {% endif %}
         {% endif %}
     {% endfor %}
-    {{ return(amendments) }}
+    {{ return(places) }}
+{% endmacro %}
+
+
+{% macro tables_beside_log() %}
+    {% set relations = [] %}
+    {% for name, type in dbt_anchor.relations_in_schema(dbt_anchor.log_relation()) | dictsort if type == 'table' %}
+        {% do relations.append(dbt_anchor.beside_log(name)) %}
+    {% endfor %}
+    {{ return(relations) }}
+{% endmacro %}
+
+
+{# The wide table is blanked at once, and its slices are joined when it is built again. #}
+{% macro core_erasures(anchor) %}
+    {% set places = [] %}
+    {% for relation in dbt_anchor.attribute_tables(anchor) %}
+        {% do places.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+    {% endfor %}
+    {% set wide = dbt_anchor.beside_log(dbt_anchor.wide_table_name(anchor)) %}
+    {% set node = dbt_anchor.models_by_alias().get(wide.identifier) %}
+    {% if dbt_anchor.existing(wide) != 'table' %}
+        {{ return(places) }}
+    {% elif not node %}
+        {{ return(places + [dbt_anchor.deletion_of_erased(wide, anchor)]) }}
+    {% endif %}
+    {% set ties = dbt_anchor.core_parents(node) | selectattr('table_type', 'ne', 'attr') | map(attribute='value_column') %}
+    {% set kept = [dbt_anchor.id_column(anchor), 'valid_from', 'valid_to'] + ties | list %}
+    {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ wide) | reject('in', kept) | list %}
+    {% if columns %}
+        {% set statement = dbt_anchor.blanking_statement(wide, columns, anchor, dbt_anchor.quoted(kept | first)) %}
+        {% do places.extend([{'relation': wide, 'statements': [statement]}, {'rebuilt': node.name}]) %}
+    {% endif %}
+    {{ return(places) }}
 {% endmacro %}
 
 
 {# Those left behind too. #}
 {% macro attribute_tables(anchor) %}
-    {% set id, amendments = dbt_anchor.id_column(anchor), [] %}
-    {% for name, type in dbt_anchor.relations_in_schema(dbt_anchor.log_relation()) | dictsort if type == 'table' %}
-        {% set relation = dbt_anchor.beside_log(name) %}
+    {% set tables = [] %}
+    {% for relation in dbt_anchor.tables_beside_log() %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% if id in (state.holds_values_of or [])
+        {% if dbt_anchor.id_column(anchor) in (state.holds_values_of or [])
             or (not state.signature and dbt_anchor.looks_like_attribute(relation, anchor)) %}
-            {% do amendments.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+            {% do tables.append(relation) %}
         {% endif %}
     {% endfor %}
-    {{ return(amendments) }}
+    {{ return(tables) }}
 {% endmacro %}
 
 
@@ -55,50 +89,63 @@
 {% endmacro %}
 
 
-{# The generated marts to be `rebuilt`, the amendments for those `left_behind`, and the models `out_of_reach`. #}
-{% macro marts_with_values(anchor, tables) %}
-    {% set names = tables | map(attribute='relation.identifier') | list %}
-    {% set found = {'rebuilt': [], 'left_behind': [], 'out_of_reach': []} %}
-    {% set readers = dbt_anchor.readers_of(names) %}
-    {% for id, node in graph.nodes.items() if node.resource_type in ('model', 'snapshot') %}
-        {% set relation = dbt_anchor.own_relation_of(node) %}
-        {% set is_ours = node.config.materialized == 'anchor_table' %}
-        {# A cached mart of a view that is no ref may read anything. #}
-        {% if is_ours and (node.config.meta.is_cached or (id in readers and node.config.meta.is_mapped)) %}
-            {% set reads_ref = node.config.meta.is_cached and 'ref(' in node.raw_code %}
-            {% do found.rebuilt.extend([node.name]
-                if dbt_anchor.existing(relation) and (id in readers or not reads_ref) else []) %}
-        {% elif id in readers and not is_ours
-            and node.config.materialized not in ('view', 'ephemeral', 'anchor_view') %}
-            {% do found.out_of_reach.append(dbt_anchor.state_name(relation)) %}
+{# One that is left behind can't be computed again. Where its rows don't tell whose values they have, it loses all. #}
+{% macro mart_erasures(anchor) %}
+    {% set places, tables = [], dbt_anchor.attribute_tables(anchor) | map(attribute='identifier') | list %}
+    {% for node in dbt_anchor.readers_of(tables) if node.config.meta.is_mapped %}
+        {% if dbt_anchor.existing(dbt_anchor.own_relation_of(node)) %}
+            {% do places.append({'rebuilt': node.name}) %}
         {% endif %}
     {% endfor %}
-    {% for item in dbt_anchor.left_behind() if item.kind in ('mart', 'cached') %}
+    {% for item in dbt_anchor.left_behind() if item.kind == 'mart' %}
         {% set relation = dbt_anchor.relation_named(item.table) %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% set read = (state.batches_read or {}) | join(' ') %}
-        {% if names | select('in', read.split()) | list or item.kind == 'cached' %}
-            {% do dbt_anchor.erase_left_behind_mart(found, relation, state, anchor) %}
+        {% set has_values = tables | select('in', ((state.batches_read or {}) | join(' ')).split()) | list %}
+        {% if has_values and dbt_anchor.id_column(anchor) in state.types %}
+            {% do places.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+        {% elif has_values %}
+            {% do places.append({'relation': relation, 'statements': ['delete from ' ~ relation ~ ' where true']}) %}
         {% endif %}
     {% endfor %}
-    {{ return(found) }}
+    {{ return(places) }}
 {% endmacro %}
 
 
-{# It can't be computed again. Where its rows don't tell whose values they have, a mapped mart loses them all. #}
-{% macro erase_left_behind_mart(found, relation, state, anchor) %}
-    {% if dbt_anchor.id_column(anchor) in state.types %}
-        {% do found.left_behind.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
-    {% elif state.kind == 'mart' %}
-        {% do found.left_behind.append({'relation': relation,
-            'statements': ['delete from ' ~ relation ~ ' where true']}) %}
-    {% else %}
-        {% do found.out_of_reach.append(dbt_anchor.state_name(relation) ~ ', which `prune` drops') %}
-    {% endif %}
+{# A cached mart of a view that is no ref may read anything. #}
+{% macro cached_erasures(anchor) %}
+    {% set places, tables = [], dbt_anchor.attribute_tables(anchor) | map(attribute='identifier') | list %}
+    {% set readers = dbt_anchor.readers_of(tables) | map(attribute='unique_id') | list %}
+    {% for node in dbt_anchor.models_by_alias().values() if node.config.meta.is_cached %}
+        {% set may_have_values = node.unique_id in readers or 'ref(' not in node.raw_code %}
+        {% if may_have_values and dbt_anchor.existing(dbt_anchor.own_relation_of(node)) %}
+            {% do places.append({'rebuilt': node.name}) %}
+        {% endif %}
+    {% endfor %}
+    {% for item in dbt_anchor.left_behind() if item.kind == 'cached' %}
+        {% set relation = dbt_anchor.relation_named(item.table) %}
+        {% if dbt_anchor.id_column(anchor) in dbt_anchor.state_of(relation).types %}
+            {% do places.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+        {% else %}
+            {% do places.append({'out_of_reach': item.table ~ ', which `prune` drops'}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(places) }}
 {% endmacro %}
 
 
-{# The ids of every node that reads these tables, or reads one that does. #}
+{# The user's own tables that read the anchor's attributes. #}
+{% macro hand_written_places(anchor) %}
+    {% set places, tables = [], dbt_anchor.attribute_tables(anchor) | map(attribute='identifier') | list %}
+    {% for node in dbt_anchor.readers_of(tables) if node.resource_type in ('model', 'snapshot') %}
+        {% if node.config.materialized not in ('view', 'ephemeral', 'anchor_view', 'anchor_table') %}
+            {% do places.append({'out_of_reach': dbt_anchor.state_name(dbt_anchor.own_relation_of(node))}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(places) }}
+{% endmacro %}
+
+
+{# Every node that reads these tables, or reads one that does. #}
 {% macro readers_of(table_names) %}
     {% set children, found = {}, {} %}
     {% for id, node in graph.nodes.items() if not node.name.startswith('_after_') %}
@@ -109,9 +156,9 @@
     {% set queue = graph.nodes.values() | selectattr('alias', 'in', table_names) | map(attribute='unique_id') | list %}
     {% for step in range(graph.nodes | length) if step < queue | length %}
         {% for child in children.get(queue[step], []) if child not in found %}
-            {% do found.update({child: true}) %}
+            {% do found.update({child: graph.nodes[child]}) %}
             {% do queue.append(child) %}
         {% endfor %}
     {% endfor %}
-    {{ return(found) }}
+    {{ return(found.values() | list) }}
 {% endmacro %}

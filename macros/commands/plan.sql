@@ -26,7 +26,8 @@
     {% endif %}
     {% do command.report('decisions', [{
         'model': model.name, 'table': dbt_anchor.state_name(spec.relation), 'kind': spec.kind,
-        'action': decision.action, 'reason': decision.reason, 'refusals': decision.refusals,
+        'action': decision.action, 'reason': decision.reason,
+        'refusals': decision.refusals + dbt_anchor.policy_refusals(spec),
         'alterations': decision.alterations | map(attribute='text') | list, 'unchecked_until': unbuilt}]) %}
 {% endmacro %}
 
@@ -47,7 +48,7 @@
 
 {# The name of something that a user's SQL reads and that is not there yet, so that the SQL can't be tried. #}
 {% macro unbuilt_input(spec) %}
-    {% if spec.kind not in ('stage', 'mart', 'cached', 'kpi') %}
+    {% if not dbt_anchor.kinds()[spec.kind].runs_sql %}
         {{ return(none) }}
     {% elif spec.feed and spec.feed.landing and not dbt_anchor.existing(spec.table) %}
         {{ return(dbt_anchor.state_name(spec.table)) }}

@@ -1,15 +1,14 @@
-{# The tables and views that we made and that no model of the project is any longer. A removed KPI's table is not
-   among them, as fct_dm_kpi still shows it. #}
+{# The tables and views that we made and that no model of the project is any longer. #}
 {% macro left_behind() %}
-    {% set memory, taken, found = dbt_anchor.run_memory(), {}, [] %}
+    {% set memory, kinds, taken, found = dbt_anchor.run_memory(), dbt_anchor.kinds(), {}, [] %}
     {% for node in graph.nodes.values() | list + graph.sources.values() | list if node.relation_name %}
         {% set database = node.database ~ '.' if node.database != target.database else '' %}
         {% do taken.update({database ~ node.schema ~ '.' ~ (node.alias or node.identifier): true}) %}
     {% endfor %}
     {% for name, state in memory.states | dictsort if name not in taken %}
-        {% set type = dbt_anchor.existing(dbt_anchor.relation_named(name)) if state.kind %}
-        {% if state.kind in {'table': ['journal', 'core', 'mart', 'cached'], 'view': ['stage', 'view']}.get(type, []) %}
-            {% do found.append({'table': name, 'kind': state.kind, 'type': type}) %}
+        {% set kind = kinds.get(state.kind, {}) %}
+        {% if kind.is_pruned and dbt_anchor.existing(dbt_anchor.relation_named(name)) == kind.type %}
+            {% do found.append({'table': name, 'kind': state.kind, 'type': kind.type}) %}
         {% endif %}
     {% endfor %}
     {% for relation in dbt_anchor.set_aside_tables() %}
@@ -21,9 +20,8 @@
 
 {% macro set_aside_tables() %}
     {% set relations = [] %}
-    {% for name in dbt_anchor.relations_in_schema(dbt_anchor.log_relation()) | sort %}
-        {% do relations.extend([dbt_anchor.beside_log(name)]
-            if modules.re.match('reset_\\d{8}_\\d{6}_\\d{3}_', name) else []) %}
+    {% for relation in dbt_anchor.tables_beside_log() if modules.re.match('reset_\\d{8}_\\d{6}_\\d{3}_', relation.identifier) %}
+        {% do relations.append(relation) %}
     {% endfor %}
     {{ return(relations) }}
 {% endmacro %}
@@ -38,9 +36,11 @@
     {% set answer = {'dropped': [], 'kept_journals': [], 'not_ours': []} %}
     {# Views first, as they may read the tables. #}
     {% for item in left | sort(attribute='type', reverse=true) %}
-        {% set group = 'kept_journals' if item.kind == 'journal' and item.table not in named
-            else 'dropped' if dbt_anchor.is_as_we_left_it(item) else 'not_ours' %}
-        {% do answer[group].append(item) %}
+        {% if item.kind == 'journal' and item.table not in named %}
+            {% do answer.kept_journals.append(item) %}
+        {% else %}
+            {% do answer['dropped' if dbt_anchor.is_as_we_left_it(item) else 'not_ours'].append(item) %}
+        {% endif %}
     {% endfor %}
     {% if is_confirmed %}
         {% do dbt_anchor.drop_left_behind(answer.dropped) %}
@@ -56,8 +56,9 @@
         {% set found = [] %}
         {% for table in tables %}
             {% set feed = journals.get(table, {}).feed or '' %}
-            {% do found.extend([table]
-                if name | lower in (table, table.rpartition('.')[2], feed, feed.partition('.')[2]) else []) %}
+            {% if name | lower in (table, table.rpartition('.')[2], feed, feed.partition('.')[2]) %}
+                {% do found.append(table) %}
+            {% endif %}
         {% endfor %}
         {% if found | length != 1 %}
             {% do dbt_anchor.refuse('"' ~ name ~ '" fits ' ~ ('several' if found else 'none')
@@ -90,13 +91,14 @@
         {% set relation = dbt_anchor.relation_named(item.table) %}
         {% do dbt_anchor.claim(dbt_anchor.new_load({'relation': relation})) %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% for name in state.functions or [] %}
+        {% for name in state.functions or [] if dbt_anchor.engine().has_table_functions %}
             {% do dbt_anchor.run_sql(
                 dbt_anchor.fragment('drop_function', relation.incorporate(path={'identifier': name}))) %}
         {% endfor %}
         {% do dbt_anchor.run_sql('drop ' ~ item.type ~ ' if exists ' ~ relation) %}
-        {% do dbt_anchor.run_all([dbt_anchor.dispatch('unused_parts_sweep')(item.table)] | select) if state.settled %}
-        {% do dbt_anchor.commit_state(relation, {}) if state %}
+        {% if state %}
+            {% do dbt_anchor.commit_state(relation, {}) %}
+        {% endif %}
     {% endfor %}
     {% do dbt_anchor.dispatch('commit_session')() %}
 {% endmacro %}

@@ -12,7 +12,7 @@
     {% endif %}
 
     {% set since = ' and known._valid_from >= ' ~ dbt_anchor.time_literal(found.earliest) if found.earliest else '' %}
-    {% set winners = dbt_anchor.settled(feed, table, is_compared) ~ ' where _place = 1' if found.conflicts
+    {% set winners = dbt_anchor.ranked_arrivals(feed, table, is_compared) ~ ' where _place = 1' if found.conflicts
         else table ~ ' where ' ~ dbt_anchor.has_key(feed) %}
     {% set rows = '(select * from ' ~ winners ~ (' and _differs)' if is_compared else ')') %}
     {% set count = dbt_anchor.fetch_value('select count(*) from ' ~ rows ~ ' as winners') | int if found.conflicts
@@ -52,27 +52,32 @@
 {% endmacro %}
 
 
-{# An end says only that the key has ended, so its other values are dropped. So are an erased key's attributes. #}
+{# An end says only that the key has ended, so its other values are dropped. So are an erased key's attributes, but
+   not its ranks: the row that won before must still win. #}
 {% macro source_rows(journal) -%}
     {%- set feed, state = journal.feed, journal.state -%}
     {%- set stated = feed.types | select('eq', '_valid_to') | list + feed.value_columns -%}
-    {%- set ranks = feed.ranking.orders | map('first') | list -%}
-    {%- set blank_if = {} -%}
-    {%- for name in stated
-        if '_is_end' in feed.types %}{% do blank_if.update({name: ['staged._is_end']}) %}{% endfor -%}
+    {%- set blank_if, erasures = {}, [] -%}
+    {%- for name in stated if '_is_end' in feed.types -%}
+        {%- do blank_if.update({name: ['staged._is_end']}) -%}
+    {%- endfor -%}
     {%- for anchor in state.erased -%}
-        {%- set test = 'erased_' ~ loop.index ~ '.id is not null' -%}
-        {%- for name in dbt_anchor.erasable_columns(anchor, state) %}{% do blank_if.setdefault(name,
-            []).append(test) %}{% endfor -%}
+        {%- do erasures.append('erased_' ~ loop.index ~ '.id is not null') -%}
+        {%- for name in dbt_anchor.attribute_columns_of(anchor, state.types, state.attributes) -%}
+            {%- do blank_if.setdefault(name, []).append(erasures | last) -%}
+        {%- endfor -%}
     {%- endfor -%}
     select {{ dbt_anchor.column_list(feed.key_columns, 'staged') }},
         {{ '' if '_valid_from' in feed.types else dbt_anchor.cast_to('null', 'timestamptz') ~ ' as ' }}_valid_from,
-        {%- for name in stated + ranks %}
+        {%- for name in stated + feed.ranking.orders | map('first') | list %}
         {%- set column = dbt_anchor.quoted(name) %}
         {% if name in blank_if -%}
         case when {{ blank_if[name] | join(' or ') }} then null else staged.{{ column }} end as {% endif %}
         {{- column }},
         {%- endfor %}
+        {%- if '_is_erased' in feed.types %}
+        ({{ erasures | join(' or ') }}) as _is_erased,
+        {%- endif %}
         {{ 'coalesce(_is_end, false)' if '_is_end' in feed.types else 'false' }} as _is_end,
         false as _is_missing
     from {{ journal.staging }} as staged

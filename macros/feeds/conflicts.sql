@@ -9,11 +9,13 @@
 
 
 {# A table in which each slot's winner has `_place` 1. Different rows that draw fail the load. #}
-{% macro settled(feed, table, is_compared) %}
+{% macro ranked_arrivals(feed, table, is_compared) %}
     {% set slot = dbt_anchor.slot_columns(feed) | join(', ') %}
     {% set stated = dbt_anchor.subset(feed.types, feed.value_columns + feed.types | select('eq', '_valid_to') | list) %}
     {% do stated.update({'_is_end': 'boolean', '_valid_from': 'timestamptz'}) %}
-    {% do stated.update({'_differs': 'boolean'} if is_compared else {}) %}
+    {% if is_compared %}
+        {% do stated.update({'_differs': 'boolean'}) %}
+    {% endif %}
     {% set orders = feed.ranking.orders | map('join', ' ') | join(', ') %}
     {% set query -%}
 select *,
@@ -32,7 +34,7 @@ from (
 where _rank = 1
 window conflicting_rows as (partition by {{ slot }} order by _rank)
     {%- endset %}
-    {% set ranked = dbt_anchor.dispatch('scratch_table')('_settled', query) %}
+    {% set ranked = dbt_anchor.dispatch('scratch_table')('_ranked', query) %}
     {% do dbt_anchor.refuse_draws(feed, ranked) %}
     {{ return(ranked) }}
 {% endmacro %}
@@ -50,11 +52,14 @@ window conflicting_rows as (partition by {{ slot }} order by _rank)
 {% endmacro %}
 
 
-{# SQL that is true where the row `arrived` loses to the statement `known` of an earlier load. In a draw it wins. #}
-{% macro loses_to_known(feed) -%}
+{# SQL that is true where the row `arrived` loses to the statement `known` of an earlier load. In a draw it wins.
+   An erased key's personal ranks are not stored, so the others decide. #}
+{% macro loses_to_known(journal) -%}
+    {%- set unstored = journal.state.personal_ranks if '_is_erased' in journal.feed.types else [] -%}
     (known._ranked_at is not null and case
-        {%- for name, order in feed.ranking.orders %}
-        when known.{{ name }} is distinct from arrived.{{ name }} then coalesce(
+        {%- for name, order in journal.feed.ranking.orders %}
+        when known.{{ name }} is distinct from arrived.{{ name }}{{ ' and not arrived._is_erased' if name in unstored }}
+        then coalesce(
             known.{{ name }} {{ '>' if 'desc' in order else '<' }} arrived.{{ name }},
             {{ 'known' if 'nulls first' in order else 'arrived' }}.{{ name }} is null)
         {%- endfor %}
@@ -72,5 +77,8 @@ window conflicting_rows as (partition by {{ slot }} order by _rank)
         {% set has_come = dbt_anchor.has_come('arrived._increment', journal.feed, journal.time) %}
         {% do ranks.update({'_increment': 'case when ' ~ has_come ~ ' then arrived._increment end'}) %}
     {% endif %}
+    {% for name in journal.state.personal_ranks if '_is_erased' in journal.feed.types %}
+        {% do ranks.update({name: 'case when not arrived._is_erased then ' ~ ranks[name] ~ ' end'}) %}
+    {% endfor %}
     {{ return(dict(ranks, _ranked_at=dbt_anchor.time_literal(journal.time)) if ranks else {}) }}
 {% endmacro %}

@@ -37,14 +37,32 @@
 {% endmacro %}
 
 
-{# The columns to blank for an erased key. One that ranks rows goes too if it is text, which may name a person. #}
+{# Of a feed's `text_ranks`, those made from a column that an attribute reads too. They may name a person. #}
+{% macro personal_ranks(spec, text_ranks) %}
+    {% if not text_ranks %}
+        {{ return([]) }}
+    {% endif %}
+    {% set attributes = dbt_anchor.parts_of(dbt_anchor.subset(spec.outputs, spec.feed.attributes)) %}
+    {% set read, personal = dbt_anchor.names_in(attributes | map(attribute='sql') | join(' , ')), [] %}
+    {% for name in text_ranks if dbt_anchor.names_in(spec.outputs[name].parts[0].sql) | select('in', read) | list %}
+        {% do personal.append(name) %}
+    {% endfor %}
+    {{ return(personal) }}
+{% endmacro %}
+
+
+{# The words of some SQL, but for its texts, its functions and the types of its casts. #}
+{% macro names_in(sql) %}
+    {% set rest = modules.re.sub("'[^']*'|\\w+\\s*\\(|(\\bas\\s|::)\\s*\\w+", ' ', sql | lower) %}
+    {{ return(modules.re.findall('[^\\W\\d]\\w*', rest)) }}
+{% endmacro %}
+
+
+{# The columns to blank for an erased key. Where it is not known which ranks are personal, any text may be. #}
 {% macro erasable_columns(anchor, state) %}
     {% set columns = dbt_anchor.attribute_columns_of(anchor, state.types, state.attributes) %}
-    {% set ranks = [] %}
-    {% for name, type in state.rank_columns.items() if columns and dbt_anchor.type_family(type) == 'text' %}
-        {% do ranks.append(name) %}
-    {% endfor %}
-    {{ return(columns + ranks) }}
+    {% set ranks = dbt_anchor.text_columns(state.rank_columns) if state.personal_ranks is none else state.personal_ranks %}
+    {{ return(columns + ranks | select('in', state.rank_columns) | list if columns else []) }}
 {% endmacro %}
 
 

@@ -3,10 +3,10 @@
 
 {% macro column_changes(before, feed, known) %}
     {% set state, alterations = dbt_anchor.copy_of(before), [] %}
-    {% do alterations.extend(dbt_anchor.renamings(state, feed, known.token)) if feed.renames or state.former_names %}
-    {% do alterations.extend(dbt_anchor.retypings(state, feed)) if dbt_anchor.has_other_columns(state, feed) %}
+    {% do alterations.extend(dbt_anchor.renamings(state, feed, known.token)) %}
+    {% do alterations.extend(dbt_anchor.retypings(state, feed)) %}
     {% do alterations.extend(dbt_anchor.rerankings(state, feed)) %}
-    {% do alterations.extend(dbt_anchor.erasures_due(state, feed, known)) if known.facts.erased or state.erased %}
+    {% do alterations.extend(dbt_anchor.erasures_due(state, feed, known)) %}
     {# No batch was noted for a column while it was out of the sheet, so its readers start again. #}
     {% for name in feed.value_columns if name not in before.mapped %}
         {% do dbt_anchor.renew_column(state, name, known.token) %}
@@ -22,14 +22,7 @@
         'attributes': (state.attributes + feed.attributes) | unique | list,
         'is_reset_spent': feed.name in known.request.reset}) %}
     {% do alterations.extend(dbt_anchor.succession_alterations(before, state, alterations)) %}
-    {% do state.update({'generation': known.token} if alterations else {}) %}
     {{ return({'state': state, 'alterations': alterations}) }}
-{% endmacro %}
-
-
-{% macro has_other_columns(state, feed) %}
-    {% set types = dbt_anchor.subset(feed.types, feed.key_columns + feed.value_columns) %}
-    {{ return(dict(state.types, **types) != state.types) }}
 {% endmacro %}
 
 
@@ -72,8 +65,9 @@
         {% endif %}
         {% set names = (state.former_names.pop(former, []) + [former]) | reject('eq', name) | list %}
         {% do state.former_names.update({name: names}) %}
-        {% do state.first_loaded_at.update({name: state.first_loaded_at[former]}
-            if former in state.first_loaded_at else {}) %}
+        {% for times in (state.first_loaded_at, state.undone_first_loads) if former in times %}
+            {% do times.update({name: times[former]}) %}
+        {% endfor %}
         {% do dbt_anchor.renew_column(state, name, token) %}
     {% endfor %}
     {{ return(alterations) }}
@@ -115,14 +109,23 @@
 
 {# Ranks by another `choose` or `increment` can't be compared with new ones, so they are forgotten. #}
 {% macro rerankings(state, feed) %}
-    {% if not feed.ranking or state.ranking_hash == feed.ranking.hash %}
+    {% if not feed.ranking %}
+        {{ return([]) }}
+    {% endif %}
+    {% set personal = feed.ranking.get('personal', []) | select('in', feed.ranking.columns) | list %}
+    {% if state.ranking_hash == feed.ranking.hash %}
+        {% if state.personal_ranks is not none and personal | reject('in', state.personal_ranks) | list %}
+            {# So that the erased keys are blanked again. #}
+            {% do state.erased.clear() %}
+        {% endif %}
+        {% do state.update({'personal_ranks': ((state.personal_ranks or []) + personal) | unique | list}) %}
         {{ return([]) }}
     {% endif %}
     {% set old, new = state.rank_columns, feed.ranking.columns %}
     {% set alterations = [
         dbt_anchor.alteration('drop', 'forget how its statements ranked', columns=old | list),
         dbt_anchor.alteration('add', 'keep how its statements rank, by choose and increment', columns=new)] %}
-    {% do state.update({'rank_columns': new, 'ranking_hash': feed.ranking.hash}) %}
+    {% do state.update({'rank_columns': new, 'ranking_hash': feed.ranking.hash, 'personal_ranks': personal}) %}
     {{ return(alterations | selectattr('columns') | list) }}
 {% endmacro %}
 

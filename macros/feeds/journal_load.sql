@@ -5,6 +5,9 @@
     {% if feed.is_retired %}
         {{ return({}) }}
     {% endif %}
+    {% if before.erased and before.personal_ranks %}
+        {% set feed = dict(feed, types=dict(feed.types, _is_erased='boolean')) %}
+    {% endif %}
     {% set journal = {
         'relation': spec.relation, 'staging': spec.staging, 'feed': feed, 'state': before, 'time': decision.time,
         'bound': decision.bound, 'watermark': before.watermark if decision.action == 'load' else none,

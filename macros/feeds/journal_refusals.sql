@@ -2,23 +2,20 @@
 
 {# Changes to the sheet that would give the stored past another meaning. #}
 {% macro meaning_refusals(state, feed, known) %}
-    {% set refusals, has_other_columns = [], dbt_anchor.has_other_columns(state, feed) %}
-    {% do refusals.extend(dbt_anchor.moved_refusals(state, feed, known)) if has_other_columns %}
-    {% if state.batch and state.identity != feed.identity %}
+    {% set refusals = dbt_anchor.moved_refusals(state, feed, known) %}
+    {% if state.batch %}
         {% do refusals.extend(dbt_anchor.identity_refusals(state, feed, known.request)) %}
-    {% endif %}
-    {% if state.batch and has_other_columns %}
         {% do refusals.extend(dbt_anchor.type_refusals(state, feed, known.request)) %}
-    {% endif %}
-    {% if state.batch and state.tie_targets != feed.tie_targets %}
         {% do refusals.extend(dbt_anchor.turned_tie_refusals(state, feed, known.request)) %}
     {% endif %}
-    {% do refusals.extend(dbt_anchor.lost_erasure_refusals(state, feed, known)) if known.state.erased %}
-    {{ return(refusals) }}
+    {{ return(refusals + dbt_anchor.lost_erasure_refusals(state, feed, known)) }}
 {% endmacro %}
 
 
 {% macro identity_refusals(state, feed, request) %}
+    {% if state.identity == feed.identity %}
+        {{ return([]) }}
+    {% endif %}
     {% set refusals = [] %}
     {% set key_parts = state.types | select('in', dbt_anchor.key_columns(32)) | list | length %}
     {% set is_acceptable = {

@@ -114,7 +114,8 @@
 {% endmacro %}
 
 
-{# What orders the rows of a `changes` feed that compete: the `columns` with the engine's types, and their `orders`. #}
+{# What orders the rows of a `changes` feed that compete: the `columns` with the engine's types, their `orders`, and
+   those that are `personal`. #}
 {% macro ranking_of(spec, given) %}
     {% set orders = {} %}
     {% for order in spec.feed.choose %}
@@ -127,6 +128,7 @@
         'orders': orders.items() | map('list') | list,
         'columns': dict(columns, _ranked_at='timestamptz') if orders and spec.feed.identity.kind == 'changes' else {},
         'hash': dbt_anchor.fingerprint([expressions, orders, columns]),
+        'personal': dbt_anchor.personal_ranks(spec, dbt_anchor.text_columns(columns)),
     }) }}
 {% endmacro %}
 
