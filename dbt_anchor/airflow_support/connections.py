@@ -1,5 +1,6 @@
 """Airflow's connections as the URLs that `dbt-anchor extract` reads."""
 
+import json
 import os
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -16,7 +17,8 @@ def source_variable(name: str) -> dict[str, str]:
 
 
 def sqlalchemy_url(connection: Any) -> str:
-    options = dict(connection.extra_dejson)
+    extras = connection.extra_dejson.items()
+    options = {name: json.dumps(value) if isinstance(value, dict) else value for name, value in extras}
     scheme = options.pop("sqlalchemy_scheme", SCHEMES.get(connection.conn_type, connection.conn_type))
     host, database = connection.host or "", connection.schema or ""
     query = "?" + urlencode(options, doseq=True) if options else ""
