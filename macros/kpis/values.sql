@@ -11,10 +11,7 @@
             'kind': 'kpi', 'id': kpi_id | string, 'digest': digest, 'grain': grain, 'lookback': lookback,
             'start_date': modules.datetime.date.fromisoformat(start_date), 'dimensions': dimensions,
             'registry': registry, 'reads': [registry]} %}
-        {% set relations = dbt_anchor.kpi_relations(dbt_anchor.unsampled(this)) %}
-        {% do dbt_anchor.declare(dict(spec, **relations), query) %}
-        {% do dbt_anchor.this_load().spec.update(relations) %}
-        {{ return(query) }}
+        {{ return(dbt_anchor.declare(dict(spec, **dbt_anchor.kpi_relations(dbt_anchor.unsampled(this))), query)) }}
     {% endif %}
 {% endmacro %}
 
@@ -26,7 +23,7 @@
     {% if request and request.is_trial and dbt_anchor.existing(own) != 'view' %}
         {{ return({}) }}
     {% endif %}
-    {{ return({'relation': history, 'view': own.incorporate(type='view')}) }}
+    {{ return({'relation': history, 'own_relation': own.incorporate(type='view')}) }}
 {% endmacro %}
 
 
@@ -36,10 +33,10 @@
         {% set query = dbt_anchor.windowed(spec.query, {'first': spec.start_date, 'last': spec.start_date}) %}
         {% do dbt_anchor.returned_types(spec, query) %}
     {% endif %}
-    {% if not spec.view %}
+    {% if not spec.own_relation %}
         {{ return({}) }}
     {% endif %}
-    {{ return({'has_view': dbt_anchor.existing(spec.view) == 'view',
+    {{ return({'has_view': dbt_anchor.existing(spec.own_relation) == 'view',
         'migration': dbt_anchor.kpi_migration(spec, known.exists)}) }}
 {% endmacro %}
 
@@ -68,11 +65,11 @@
 
 {# Runs the KPI's query, and returns the statement that stores its values. #}
 {% macro load_kpi(spec, decision, known) %}
-    {% set history = spec.relation %}
+    {% set history, view = spec.relation, spec.own_relation %}
     {% if decision.defines_view %}
-        {% set ddl = 'create or replace view ' ~ spec.view ~ ' as\n' ~ dbt_anchor.present_kpi_values(history) %}
-        {% do dbt_anchor.dispatch('redefine')(spec.view, ddl, 'view') %}
-        {% do dbt_anchor.store_descriptions(spec.view, dbt_anchor.kpi_columns(), spec.node) %}
+        {% set ddl = 'create or replace view ' ~ view ~ ' as\n' ~ dbt_anchor.present_kpi_values(history) %}
+        {% do dbt_anchor.dispatch('redefine')(view, ddl, 'view') %}
+        {% do dbt_anchor.store_descriptions(view, dbt_anchor.kpi_columns(), spec.node) %}
     {% endif %}
     {% if decision.is_outdated %}
         {% do dbt_anchor.this_load().warnings.append(spec.node.name ~ ' was not computed, as sync has taken up a later '

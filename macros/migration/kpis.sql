@@ -3,7 +3,7 @@
 
 {# The alteration that a KPI's tables need, if any. It can be repeated after a crash. #}
 {% macro kpi_migration(spec, has_history) %}
-    {% set view = spec.view %}
+    {% set view = spec.own_relation %}
     {% if dbt_anchor.existing(view) == 'view' or not (has_history or dbt_anchor.existing(view)) %}
         {{ return(none) }}
     {% endif %}
