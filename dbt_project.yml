@@ -20,6 +20,7 @@ vars:
 
 seeds:
   +schema: jira
+  +docs: {show: false}  # they stand in for a source, and dbt's SQL on a seed's page names no table
 
 models:
   dbt_anchor:

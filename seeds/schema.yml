@@ -29,8 +29,9 @@ seeds:
       - {name: issue_key, description: The issue.}
       - {name: status, description: Its new status.}
       - {name: changed, description: "When, in UTC."}
-  - name: jira_sprint_issues
+  - name: jira_sprint_plans
     description: Made-up contents of sprints.
     columns:
       - {name: sprint_id, description: The sprint.}
       - {name: issue_key, description: An issue in it.}
+      - {name: added, description: "When it was added to the sprint, in UTC."}
