@@ -16,6 +16,7 @@ from generator.files.reviews import attribute_files
 from generator.files.rules import add_rules
 from generator.files.site.columns import explain_columns
 from generator.files.site.diagram import diagrams
+from generator.files.site.freshness import freshness_node
 from generator.files.site.guides import add_guides
 from generator.files.site.macros import macro_properties
 from generator.files.site.overview import overview
@@ -40,7 +41,7 @@ def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Fil
     nodes, sources = staging_nodes(warehouse.feeds, project)
     declared = {f"{source.name}.{table.name}" for source in sources for table in source.tables.values()}
     check_sources(warehouse.sheet, declared, project, faults)
-    nodes += bookkeeping_nodes()
+    nodes += [*bookkeeping_nodes(), freshness_node()]
     nodes += [node for anchor in warehouse.anchors for node in anchor_nodes(anchor, warehouse.pair_views)]
     nodes += map(knot_node, warehouse.knots)
     nodes += kpi_nodes(warehouse.kpis) if warehouse.has_kpi_tables else []

@@ -28,6 +28,10 @@ class Kpi:
         return short(f"fct_kpi_{slug(self.row.metric_name_en)}") if self.row.dimensions else None
 
     @property
+    def is_snapshot(self) -> bool:
+        return "{start_date}" not in self.row.sql_query.written
+
+    @property
     def dag_id(self) -> str:
         return self.row.dag_id or self.model
 

@@ -39,7 +39,7 @@ class Warehouse:
 def build_warehouse(sheet: Sheet, project: Project, faults: Faults) -> Warehouse:
     lock = KpiIds(*project.kpi_ids)
     lock = with_ids_from_names(lock, sheet.kpis) if project.sync_cron else lock
-    ours = ["_log", "_anchor_model", "_rules", *(KPI_MODELS if sheet.kpis or lock.by_name else ())]
+    ours = ["_log", "_anchor_model", "_rules", "_freshness", *(KPI_MODELS if sheet.kpis or lock.by_name else ())]
     models = Namespace(faults, {name: str(path) for name, path in project.node_files.items()})
     for name in ours:
         models.take(name, "a model that dbt-anchor adds", "Rename yours.")

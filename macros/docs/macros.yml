@@ -110,6 +110,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "analysts_tables"
+    config:
+      "docs":
+        "show": false
   - name: "anchor"
     description: "An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by` those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie names it. A generated model is one call of this, and you can write the same by hand."
   - name: "anchor_and_life"
@@ -1266,6 +1270,16 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "freshness"
+    description: "The view `_freshness`: when each feed, mart and KPI of the project was last loaded, under the name that analysts know it by. A generated model is one call of this, and you can write the same by hand."
+  - name: "freshness_query"
+    config:
+      "docs":
+        "show": false
+  - name: "freshness_spec"
+    config:
+      "docs":
+        "show": false
   - name: "furnish_table"
     config:
       "docs":
@@ -1619,9 +1633,7 @@ macros:
   - name: "kpi"
     description: "One KPI. It writes a table of its own, so that no KPI waits for another or fails with it. The model itself is a view of that table's present values. A generated model is one call of this, and you can write the same by hand."
   - name: "kpi_by_dimensions"
-    config:
-      "docs":
-        "show": false
+    description: "The view `fct_kpi_&lt;name>`: the values of the model `kpi`, with a column for each of its `dimensions`. A generated model is one call of this, and you can write the same by hand."
   - name: "kpi_columns"
     config:
       "docs":
@@ -2477,7 +2489,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "publish_freshness"
+    config:
+      "docs":
+        "show": false
   - name: "publish_kpis"
+    config:
+      "docs":
+        "show": false
+  - name: "publish_view"
     config:
       "docs":
         "show": false

@@ -152,12 +152,17 @@ where _kept.replaced_at is null
     {% for name, node in models | dictsort if node.config.meta.kpi_view and node.unique_id not in loads %}
         {% set spec = node.config.meta.kpi_view %}
         {% if not spec.id or models['kpi_' ~ spec.id].unique_id in loads %}
-            {% set load = dbt_anchor.new_load(
-                dict(spec, kind='kpi_view', relation=dbt_anchor.own_relation_of(node), node=node)) %}
-            {% do dbt_anchor.apply(load) %}
-            {% if load.is_open and dbt_anchor.engine().has_transactions %}
-                {% do dbt_anchor.dispatch('commit_session')() %}
-            {% endif %}
+            {% do dbt_anchor.publish_view(node, dict(spec, kind='kpi_view')) %}
         {% endif %}
     {% endfor %}
+{% endmacro %}
+
+
+{# Defines a view whose model has not run. #}
+{% macro publish_view(node, spec) %}
+    {% set load = dbt_anchor.new_load(dict(spec, relation=dbt_anchor.own_relation_of(node), node=node)) %}
+    {% do dbt_anchor.apply(load) %}
+    {% if load.is_open and dbt_anchor.engine().has_transactions %}
+        {% do dbt_anchor.dispatch('commit_session')() %}
+    {% endif %}
 {% endmacro %}

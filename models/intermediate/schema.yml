@@ -26,12 +26,14 @@ models:
       - name: "description"
         description: "What it means."
   - name: "_log"
-    description: "A row for each table in each run.\n\n* * * * *\n\nWhen each table was last loaded:\n\n```sql\nselect name, max(finished_at) as last_loaded from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}intermediate._log\nwhere is_success\ngroup by name\n```"
+    description: "A row for each table in each run."
     config:
       meta:
         origin: "dbt runs"
         "label generator_type": "log"
         "label generator_name": "dbt-anchor"
+      "docs":
+        "show": false
     columns:
       - name: "name"
         description: "The table."

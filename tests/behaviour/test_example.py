@@ -77,15 +77,22 @@ def test_the_example_builds_twice_and_its_lead_times_are_right(engine, tmp_path)
     }
     finished = example.query("select sum(value) from marts.fct_dm_kpi_defined where metric_name_en = 'issues_finished'")
     assert finished == [(sum(row[0] for row in lead_times().values()),)]
+    months = example.query("select count(*), min(value) from marts.fct_dm_kpi where kpi_id = 2 and date < '2026-07-01'")
+    assert months == [(6, 0)]
+    by_team = example.query("select team, value from marts.fct_kpi_open_issues where date = '2026-02-14'")
+    assert dict(by_team) == {team["name"]: open_issues(team["id"], "2026-02-15") for team in seed("teams")}
     expect_the_past(example)
 
     answers = run_snippets(example)
-    assert [sql for sql, rows in answers.items() if not rows and "2026-03-01" not in sql] == []
+    assert [sql for sql, rows in answers.items() if not rows] == []
     at_one_time = [
         rows for sql, rows in answers.items() if re.match(r"select \* from \S+issue_(as_of|history\nwhere)", sql)
     ]
     assert len(at_one_time) >= 2
     assert {len(rows) for rows in at_one_time} == {sum(issue["created"] < "2026-03-01" for issue in seed("issues"))}
+
+    planned = {len(rows) for sql, rows in answers.items() if "as pairs" in sql}
+    assert planned == {len(seed("sprint_plans")), sum(plan["added"] < "2026-03-01" for plan in seed("sprint_plans"))}
 
     before = example.snapshot()
     results = example.build()

@@ -1,6 +1,9 @@
 """What the docs site says, without a browser. The example's own SQL is run in test_example."""
 
+import html
+
 from tests.harness.site import run_snippets
+from tests.harness.warehouse import same
 
 
 def test_every_snippet_runs_whatever_things_are_called(warehouse):
@@ -26,14 +29,49 @@ def test_every_snippet_runs_whatever_things_are_called(warehouse):
     warehouse.build("2026-03-02")
     answers = run_snippets(warehouse)
     assert [sql for sql, rows in answers.items() if not rows] == []
-    pairs = {"current_timestamp" in sql: sorted(rows) for sql, rows in answers.items() if "as pairs" in sql}
-    assert pairs == {True: [(1, "a")], False: [(1, "a"), (2, "a")]}
+    [past] = [sql for sql in answers if "as pairs" in sql and "_as_of" in sql]
+    assert answers[past] == [(1, "a")]
+    same(warehouse.engine.run(past.replace("current_timestamp", "'2026-03-01 00:00:00+00'")), [(1, "a"), (2, "a")])
 
     ours = [macro for macro in warehouse.manifest.macros.values() if macro.package_name in ("dbt_anchor", "project")]
     shown = [macro for macro in ours if macro.docs.show]
     assert {"as_of", "changes", "mart"} < {macro.name for macro in shown}
     assert [macro.name for macro in shown if not macro.description] == []
     assert len(shown) < 30
+
+
+def test_a_page_tells_names_freshness_and_only_the_past_that_is_kept(warehouse):
+    warehouse.source("items", "id integer, code text, title text, shelf integer", [(1, "p", "pen", 7)])
+    warehouse.source("shelves", "id integer, name text", [(7, "top")])
+    warehouse.write("models/marts/mine.sql", "{{ config(alias='own') }} select {{ var('sql', 1) }} as one")
+    count = "select cast('{end_date}' as date) as date, count(*) as value from {{ ref('priced') }}"
+    tabs = {
+        "sources": "source,table,kind,key\nsrc,items,current,id\nsrc,shelves,current,id",
+        "anchors": "name,key_type,feed\nitem,integer,items\nshelf,integer,shelves",
+        "attributes": "anchor,name,type,historized\nitem,code,text,no\nitem,title,text,yes\nshelf,name,text,no",
+        "ties": "anchor1,anchor2,cardinality,historized,value\nitem,shelf,many-to-one,no,shelf",
+        "marts": "name,anchor,history,where\npriced,item,period,[title] <> '[none]'",
+        "mappings": "mart,column,value\npriced,place,upper([shelf.name])",
+        "kpis": f'metric_name_en,owner,start_date,cron,sql_query\nstock,me,2026-01-01,@daily,"{count}"',
+    }
+    warehouse.sheet(**tabs)
+    warehouse.build()
+    answers = run_snippets(warehouse)
+    assert [sql for sql, rows in answers.items() if not rows] == []
+    assert [rows for sql, rows in answers.items() if "left join" in sql] == [[(1, "pen", 7, "top")]]
+    pages = {node.name: node for node in warehouse.manifest.nodes.values()}
+    assert "No column keeps its past" in pages["shelf_now"].description
+    assert "To join at a past time" not in pages["item_now"].description
+    assert "A snapshot" in pages["kpi_stock"].description
+    assert "title <> '[none]'" in html.unescape(pages["priced"].description)
+    assert pages["priced"].columns["place"].description == "Computed as upper(shelf.name)"
+    [loads] = [rows for sql, rows in answers.items() if "'kpi_stock'" in sql]
+    assert [row[0] for row in loads[2:]] == ["priced", "kpi_stock"]
+
+    warehouse.build(None, "--select", "mine", sql="no_such", fails="no_such")
+    rows = warehouse.query("select name, kind, refreshed_at is not null, failed_at is not null from marts._freshness")
+    loaded = [("src.items", "feed"), ("src.shelves", "feed"), ("priced", "mart"), ("kpi_stock", "kpi")]
+    same(rows, [*((*row, True, False) for row in loaded), ("mine", "mart", True, True)])
 
 
 def test_pages_and_freshness_follow_a_projects_own_schema_names(duck):

@@ -1,6 +1,7 @@
 """Says of the columns that join and identify what an analyst needs to know. The tab fields can still overrule it."""
 
 from generator.files.nodes import Column, Node
+from generator.files.site.words import without_brackets
 from generator.model.entities import Anchor, Tie
 from generator.model.names import short
 from generator.model.warehouse import Warehouse
@@ -32,7 +33,13 @@ def explain_columns(nodes: dict[str, Node], warehouse: Warehouse) -> None:
 
 
 def _replace(node: Node, columns: dict[str, Column]) -> None:
-    node.columns = {name: columns.get(name, column) for name, column in node.columns.items()}
+    node.columns = {name: _plain(columns.get(name, column)) for name, column in node.columns.items()}
+
+
+def _plain(column: Column) -> Column:
+    """A description that the sheet doesn't give quotes the origin."""
+    origin = without_brackets(column.origin)
+    return Column(column.description.replace(column.origin, origin), origin)
 
 
 def _id(anchor: Anchor) -> Column:
@@ -41,7 +48,10 @@ def _id(anchor: Anchor) -> Column:
 
 
 def _business_key(anchor: Anchor) -> Column:
-    keys = [f"{', '.join(part.written for part in feed.row.key)} in {feed.origin}" for feed in anchor.feeds]
+    keys = [
+        f"{', '.join(without_brackets(part.written) for part in feed.row.key)} in {feed.origin}"
+        for feed in anchor.feeds
+    ]
     note = f"The business key: what the source calls this {anchor.name}"
     note += f" ({'; '.join(keys)})." if keys else "."
     note += " Its parts are joined by |." if len(anchor.row.key_type) > 1 else ""

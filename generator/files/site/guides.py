@@ -1,25 +1,21 @@
 """The guide on each page that an analyst opens: what its rows are, and SQL to copy."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from generator.files.markup import markdown
 from generator.files.nodes import Node
+from generator.files.site.freshness import VIEW, Freshness
 from generator.files.site.knots import knot_guide, knotted_columns
-from generator.files.site.snippets import Snippets, schema_prefix
-from generator.files.site.words import Words, grain, is_timed_by_load, known_from, listed, table
+from generator.files.site.reports import Reports
+from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, NOW, TIME, Snippets, schema_prefix
+from generator.files.site.words import Words, begins_at_first_load, keeps_history, known_from, listed, members, table
 from generator.model.entities import Anchor, Attribute, Tie
-from generator.model.kpis import Kpi
 from generator.model.marts import Mart
 from generator.model.warehouse import Warehouse
 from generator.project import Project
 
-INTERNAL_KINDS = ("staging", "journal", "anchor", "life", "attr", "tie", "wide", "gate", "registry")
+INTERNAL_KINDS = ("staging", "journal", "anchor", "life", "attr", "tie", "wide", "gate", "registry", "log")
 MOST_JOINS = 6
-NOT_BETWEEN = (
-    "Don't write `between valid_from and valid_to`: it loses each row that still holds, whose `valid_to` is null, "
-    "and counts a key twice at the instant of a change."
-)
 
 
 def add_guides(nodes: list[Node], warehouse: Warehouse, project: Project) -> None:
@@ -35,6 +31,7 @@ class _Guides:
         self.nodes = {node.name: node for node in nodes}
         self.warehouse, self.project = warehouse, project
         self.words, self.sql = Words(warehouse, project), Snippets(schema_prefix(project))
+        self.freshness = Freshness(self.nodes, warehouse, project, self.sql)
         self.marts_of: dict[Anchor | None, list[Mart]] = {}
         for mart in warehouse.marts:
             self.marts_of.setdefault(mart.anchor, []).append(mart)
@@ -45,26 +42,20 @@ class _Guides:
             yield anchor.perspective("history"), self.history(anchor)
             yield from ((tie.table, self.pairs(tie)) for tie in anchor.ties if tie.is_many_to_many)
         yield from ((knot.view, knot_guide(knot, self.words, self.sql)) for knot in self.warehouse.knots)
-        yield from ((mart.name, self.mart(mart)) for mart in self.warehouse.marts)
-        yield from ((kpi.model, self.kpi(kpi)) for kpi in self.warehouse.kpis)
-        yield "fct_dm_kpi", ["Every KPI's values, by its name:", self.sql.named_kpis()]
-        yield "fct_dm_kpi_history", ["What the KPIs showed at a past time:", self.sql.kpis_as_shown()]
-        yield "_log", ["When each table was last loaded:", self.sql.last_loads()]
+        yield from Reports(self.project, self.words, self.sql, self.freshness).by_model(self.warehouse)
+        yield (
+            VIEW,
+            ["A feed's load reads its source, or the last copy of one in another database.", self.sql.freshness([])],
+        )
 
     def now(self, anchor: Anchor) -> Iterator[str]:
-        name, history = anchor.name, self.words.link(anchor.perspective("history"))
+        name = anchor.name
         yield f"One row for each **living** {name}: one that its source has, and has not deleted."
         yield self.sql.now(anchor)
         key = self.nodes[anchor.perspective("now")].columns[anchor.bk]
         yield f"**Find one by `{anchor.bk}`.** {markdown(key.description)} Click any column below for its meaning."
         yield from knotted_columns(anchor, self.words)
-        yield f"**At a past time.** `{anchor.perspective('as_of')}` has the same columns. Each change is in {history}."
-        yield self.sql.as_of(anchor)
-        yield from self._limits_of_past(anchor)
-        yield (
-            f"**Before a correction.** `{anchor.perspective('as_known')}(time, known_at)` gives the same from the "
-            "loads up to `known_at` only. It needs the right to read the journals."
-        )
+        yield from self._past(anchor)
         ties = list(dict.fromkeys([*anchor.ties, *anchor.incoming]))
         for tie in ties[:MOST_JOINS]:
             yield f"**{self._relation(tie, anchor)}** {markdown(tie.row.description)}"
@@ -73,9 +64,28 @@ class _Guides:
             yield "Its other ties join in the same way:"
             yield "\n".join(f"- {self._relation(tie, anchor)} {self._join_in_words(tie)}" for tie in ties[MOST_JOINS:])
         if ties:
-            yield from self._joining_in_the_past(ties, anchor)
+            yield from self._joining_in_the_past(ties)
         if marts := self.marts_of.get(anchor):
             yield f"**Marts** with its joins made: {listed(self.words.link(mart.name) for mart in marts)}."
+        yield from self.freshness.guide(anchor.perspective("now"))
+
+    def _past(self, anchor: Anchor) -> Iterator[str]:
+        as_of, history = anchor.perspective("as_of"), self.words.link(anchor.perspective("history"))
+        if keeps_history(anchor):
+            yield f"**At a past time.** `{as_of}` has the same columns. Each change is in {history}."
+        else:
+            yield (
+                f"**No column keeps its past.** `{as_of}` and {history} tell only when each {anchor.name} was living, "
+                "and show today's values."
+            )
+        yield self.sql.as_of(anchor)
+        yield _earliest(anchor)
+        if keeps_history(anchor) and not all(member.is_historized for member in members(anchor)):
+            yield "A column that keeps no history has its latest value at every time. The history's page lists those."
+        yield (
+            f"**Before a correction.** `{anchor.perspective('as_known')}(time, known_at)` gives the same from the "
+            "loads up to `known_at` only. It needs the right to read the journals."
+        )
 
     def _relation(self, tie: Tie, anchor: Anchor) -> str:
         is_first = tie.first is anchor
@@ -91,24 +101,20 @@ class _Guides:
         first, second = tie.first.perspective("now"), tie.second.perspective("now")
         return f"Join `{first}.{tie.column}` to `{second}.{tie.second.id}`."
 
-    def _joining_in_the_past(self, ties: list[Tie], anchor: Anchor) -> Iterator[str]:
+    def _joining_in_the_past(self, ties: list[Tie]) -> Iterator[str]:
+        if static := [_ends(tie) for tie in ties if not tie.is_historized]:
+            yield f"**No past is kept** of these ties, so a past time gets today's pairs: {'; '.join(static)}."
+        tie = next((tie for tie in ties if tie.is_historized), None)
+        if not tie:
+            return
         yield "**To join at a past time,** read each side through its `_as_of`, at the same time."
-        dated = [end for end in (ties[0].first, ties[0].second) if not _begins_at_first_load(end)]
-        yield self.sql.join(ties[0], past={anchor, *dated})
-        others = dict.fromkeys(end for tie in ties for end in (tie.first, tie.second) if end is not anchor)
-        for other in [other for other in others if _begins_at_first_load(other)][:MOST_JOINS]:
-            yield (
-                f"No {other.name} is known before its first load. For an earlier time, join "
-                f"`{other.perspective('now')}`, which has today's values."
-            )
-        if static := [self.words.link(tie.table) for tie in ties if tie.is_many_to_many and not tie.is_historized]:
-            yield f"The pairs in {listed(static)} keep no history, so a past time gets today's."
-
-    def _limits_of_past(self, anchor: Anchor) -> Iterator[str]:
-        if _begins_at_first_load(anchor):
-            yield f"Its source gives no dates, so there is no {anchor.name} at a time before the first load."
-        if any(not member.is_historized for member in _members(anchor)):
-            yield "A column that keeps no history has its latest value at every time. The history's page lists those."
+        if not any(feed.row.valid_from for feed in tie.feeds) or begins_at_first_load(tie.first):
+            yield self.sql.join(tie, NOW)
+            yield f"{IN_PLACE_OF_NOW} The source gives no dates, so there are no pairs before the first load."
+            return
+        yield self.sql.join(tie, TIME)
+        if begins_at_first_load(tie.second):
+            yield f"No {tie.second.name} is known before its first load, so this takes today's values of it."
 
     def history(self, anchor: Anchor) -> Iterator[str]:
         now = self.words.link(anchor.perspective("now"))
@@ -116,9 +122,9 @@ class _Guides:
         yield self.sql.timeline(anchor)
         yield f"**At one time.** {NOT_BETWEEN}"
         yield self.sql.history_at(anchor)
-        yield f"`{anchor.perspective('as_of')}(time)` does that for you."
+        yield f"`{anchor.perspective('as_of')}(time)` does that for you. {_earliest(anchor)}"
         groups: dict[str, list[str]] = {}
-        for member in _members(anchor):
+        for member in members(anchor):
             groups.setdefault(_past_of(member), []).append(f"`{member.column}`")
         if groups:
             yield table(["Columns", "Keep history"], ([", ".join(names), past] for past, names in groups.items()))
@@ -131,49 +137,15 @@ class _Guides:
         yield self.sql.join(tie)
         yield f"**Keeps history:** {_past_of(tie)}. {NOT_BETWEEN * tie.is_historized}"
 
-    def mart(self, mart: Mart) -> Iterator[str]:
-        row = mart.row
-        facts = [
-            ("Rows", grain(mart)),
-            ("Only where", row.where and markdown(row.where.written)),
-            ("Starts on", row.since and str(row.since)),
-            ("Entity", mart.anchor and self.words.entity(mart.anchor)),
-            ("Refreshed", self.words.refresh(mart)),
-        ]
-        yield "\n".join(f"- **{name}:** {value}" for name, value in facts if value)
-        if row.history == "period":
-            yield f"This gives the rows that held at one time. {NOT_BETWEEN}"
-        if not mart.is_hand_written or self._is_in_marts_schema(mart):
-            yield self.sql.mart(mart)
 
-    def _is_in_marts_schema(self, mart: Mart) -> bool:
-        """A hand-written model is taken to be where its folder says, unless it has a config that may move it."""
-        path = self.project.models.get(mart.name)
-        moves = re.compile(r"\b(schema|alias|database|dataset|project)\s*=|ephemeral")
-        return bool(path and "marts" in path.parts and not moves.search(self.project.hand_written[path]))
-
-    def kpi(self, kpi: Kpi) -> Iterator[str]:
-        row = kpi.row
-        facts = [
-            ("Owner", markdown(row.owner)),
-            ("Values", f"one for each {row.grain} from {row.start_date}, in {self.words.link('fct_dm_kpi')}"),
-            ("Computed", self.words.schedule(kpi)),
-            ("Family", markdown(row.metric_line)),
-            ("In reports", markdown(row.bi_logic)),
-            ("Earlier values", self.words.link("fct_dm_kpi_history")),
-            ("Earlier definitions", self.words.link("dim_kpi")),
-        ]
-        yield "\n".join(f"- **{name}:** {value}" for name, value in facts if value)
-        yield self.sql.kpi(kpi)
+def _ends(tie: Tie) -> str:
+    return f"{tie.first.name} and {tie.role}"
 
 
-def _members(anchor: Anchor) -> list[Attribute | Tie]:
-    return [*anchor.attributes, *anchor.to_one]
-
-
-def _begins_at_first_load(anchor: Anchor) -> bool:
-    feeds = [*anchor.feeds, *(feed for member in _members(anchor) for feed in member.feeds)]
-    return bool(anchor.feeds) and all(map(is_timed_by_load, feeds))
+def _earliest(anchor: Anchor) -> str:
+    if begins_at_first_load(anchor):
+        return f"{IN_PLACE_OF_NOW} The source gives no dates, so there is no {anchor.name} before the first load."
+    return f"A time before the first {anchor.name} gives no rows."
 
 
 def _past_of(member: Attribute | Tie) -> str:

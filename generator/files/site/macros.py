@@ -49,7 +49,7 @@ FOR_ANALYSTS = {
 MODELS = {
     *("stage", "journal", "anchor", "life", "attribute", "tie", "now_view", "history_view", "mart", "cached"),
     *("kpi", "kpi_registry", "kpi_facts", "defined_kpi_facts", "kpi_history", "registry", "load_log", "wide_table"),
-    "knot",
+    *("knot", "kpi_by_dimensions", "freshness"),
 }
 
 

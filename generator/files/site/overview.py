@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from generator.files.markup import markdown
 from generator.files.nodes import Node
 from generator.files.site.diagram import Picture
-from generator.files.site.guides import NOT_BETWEEN
+from generator.files.site.freshness import VIEW
 from generator.files.site.knots import knots_section
-from generator.files.site.snippets import Snippets
-from generator.files.site.words import Words, first_paragraph, grain, known_from, table
-from generator.model.entities import Anchor
+from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, NOW, Snippets, example_time
+from generator.files.site.words import Words, first_paragraph, grain, keeps_history, known_from, listed, members, table
+from generator.model.entities import Anchor, Attribute, Feed, Tie
 from generator.model.warehouse import Warehouse
 from generator.project import ASSETS, Project
 
@@ -53,20 +53,29 @@ class _Page:
         if not self.warehouse.anchors:
             return
         link, sql = self.words.link, Snippets(prefix="")  # a docs block doesn't know the target
-        anchor = max(self.warehouse.anchors, key=lambda anchor: sum(item.is_historized for item in anchor.attributes))
+        anchor = max(self.warehouse.anchors, key=lambda anchor: sum(item.is_historized for item in members(anchor)))
         now, history = link(anchor.perspective("now")), link(anchor.perspective("history"))
         rows = [
             ["A report's table", "a mart, below"] if self.warehouse.marts else [],
             ["A KPI's values", link("fct_dm_kpi")] if self.warehouse.kpis else [],
             ["How things are now", f"an entity's `_now` view, such as {now}"],
-            ["How they were at a past time", f"its function, such as `{anchor.perspective('as_of')}(time)`"],
-            ["Every change", f"its `_history` view, such as {history}"],
-            ["What was known before a correction", f"`{anchor.perspective('as_known')}(time, known_at)`"],
         ]
+        if keeps_history(anchor):
+            rows.append(
+                ["How they were at a past time", f"its function, such as `{anchor.perspective('as_of')}(time)`"]
+            )
+            rows.append(["Every change", f"its `_history` view, such as {history}"])
+        rows.append(["What was known before a correction", f"`{anchor.perspective('as_known')}(time, known_at)`"])
+        rows.append(["Whether a table is fresh", link(VIEW)])
         yield "## What to query"
         yield table(["For", "Query"], filter(None, rows))
         yield "In production all are in the schema `marts`. Each one's page has its columns, joins and SQL to copy."
+        if not keeps_history(anchor):
+            yield sql.now(anchor)
+            return
         yield sql.as_of(anchor)
+        if example_time(anchor) == NOW:
+            yield f"{IN_PLACE_OF_NOW} There is no {anchor.name} before the first load."
         yield f"{NOT_BETWEEN} The `+00` makes a time UTC. Days begin at midnight in {markdown(self.words.zone)}."
 
     def marts(self, descriptions: dict[str, str]) -> Iterator[str]:
@@ -86,15 +95,16 @@ class _Page:
     def kpis(self) -> Iterator[str]:
         rows = [
             [
-                self.words.link(kpi.model, kpi.row.metric_name_en),
-                *map(markdown, [str(kpi.id), kpi.row.short_description_md, kpi.row.owner, kpi.row.grain]),
+                self.words.link(kpi.view or kpi.model, kpi.row.metric_name_en),
+                *map(markdown, [str(kpi.id), kpi.row.short_description_md, kpi.row.owner]),
+                listed(["run" if kpi.is_snapshot else kpi.row.grain, *map(markdown, kpi.row.dimensions)]),
                 self.words.schedule(kpi),
             ]
             for kpi in self.warehouse.kpis
         ]
         if rows:
             yield "## KPIs"
-            yield table(["KPI", "kpi_id", "What it measures", "Owner", "Period", "Computed"], rows)
+            yield table(["KPI", "kpi_id", "What it measures", "Owner", "A value for each", "Computed"], rows)
 
     def entities(self, pictures: list[Picture]) -> Iterator[str]:
         if pictures:
@@ -112,21 +122,37 @@ class _Page:
         return [
             self.words.entity(anchor),
             markdown(anchor.row.description),
-            self.words.link(anchor.perspective("history")),
+            self.words.link(anchor.perspective("history")) if keeps_history(anchor) else "only when each was living",
             ", ".join(map(self.words.entity, others)),
         ]
 
     def loads(self) -> Iterator[str]:
-        rows = [
-            [
-                self.words.link(feed.staging, feed.full_name),
-                *map(markdown, [feed.row.description, feed.row.owner]),
-                self.words.schedule(feed),
-                known_from(feed) if feed.key_types else "",
-            ]
-            for feed in self.warehouse.feeds
-        ]
+        owners: dict[Feed, list[Anchor]] = {}
+        for anchor in self.warehouse.anchors:
+            for feed in anchor.feeds:
+                owners.setdefault(feed, []).append(anchor)
+        rows = [self._load(feed, owners.get(feed, [])) for feed in self.warehouse.feeds]
         if rows:
             yield "## Source loads"
-            yield f"{self.words.link('_log')} says when each table was last loaded."
-            yield table(["Feed", "What it is", "Owner", "Loaded", "Its past is known"], rows)
+            yield f"A feed is not a table to query. {self.words.link(VIEW)} says when each was last loaded."
+            yield table(["Feed", "What it is", "Query it in", "Owner", "Loaded", "Its past is kept"], rows)
+
+    def _load(self, feed: Feed, own: list[Anchor]) -> list[str]:
+        """`own` are the entities whose keys it gives."""
+        anchors = [*own, *(attribute.anchor for attribute in feed.attributes), *(tie.first for tie in feed.ties)]
+        views = [anchor.perspective("now") for anchor in anchors] + [tie.table for tie in feed.pairs]
+        given: list[Attribute | Tie] = [*feed.attributes, *feed.ties, *feed.pairs]
+        if any(member.is_historized for member in given):
+            past = known_from(feed)
+        elif own:
+            past = f"only of when each {listed(anchor.name for anchor in own)} was living"
+        else:
+            past = "no"
+        return [
+            markdown(feed.full_name),
+            markdown(feed.row.description or f"The table {feed.origin}."),
+            ", ".join(map(self.words.link, dict.fromkeys(views))),
+            markdown(feed.row.owner),
+            self.words.schedule(feed),
+            past,
+        ]

@@ -1,16 +1,25 @@
 """SQL for analysts to copy. It is the same on every engine but for names, which dbt fills in for its target."""
 
+import datetime as dt
 import re
-from collections.abc import Container
 
 from generator.files.markup import without_html
+from generator.files.site.words import begins_at_first_load
 from generator.model.entities import Anchor, Tie
 from generator.model.kpis import Kpi
 from generator.model.marts import Mart
 from generator.model.names import short
 from generator.project import Project
 
-TIME = "'2026-03-01 00:00:00+00'"
+DAY = dt.date(2026, 3, 1)
+TIME = f"'{DAY} 00:00:00+00'"
+NOW = "current_timestamp"
+IN_PLACE_OF_NOW = f"For the past, write a time such as `{TIME}` in place of `{NOW}`."
+NOT_BETWEEN = (
+    "Don't write `between valid_from and valid_to`: it loses each row that still holds, whose `valid_to` is null, "
+    "and counts a key twice at the instant of a change."
+)
+NAME_WORDS = ("name", "title", "label", "summary")
 QUOTE = "{{ '`' if target.type == 'bigquery' else '\"' }}"
 IS_PRODUCTION = "target.name == 'prod' or target.schema in ('public', 'main')"
 
@@ -19,7 +28,7 @@ def block(sql: str) -> str:
     return f"```sql\n{without_html(sql)}\n```"
 
 
-def holds_at(time: str = TIME, table: str = "") -> str:
+def holds_at(time: str, table: str = "") -> str:
     return f"where {table}valid_from <= {time}\n    and ({table}valid_to > {time} or {table}valid_to is null)"
 
 
@@ -34,6 +43,22 @@ def _quoted(name: str, prefix: str = "") -> str:
     return prefix + name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else f"{QUOTE}{prefix}{name}{QUOTE}"
 
 
+def example_time(anchor: Anchor) -> str:
+    """A fixed time would find nothing of an entity whose first load came after it."""
+    return NOW if begins_at_first_load(anchor) else TIME
+
+
+def _shown(anchor: Anchor, table: str, role: str) -> str:
+    """Its business key, and the text that is most likely its name."""
+    texts = [attribute.column for attribute in anchor.attributes if attribute.row.type == "text"]
+    names = [column for column in texts if column in NAME_WORDS]
+    names += [column for column in texts if column.endswith(NAME_WORDS)]
+    renamed = "" if role == anchor.name else f" as {short(f'{role}_bk')}"
+    columns = [f"{table}.{anchor.bk}{renamed}"]
+    columns += [f"{table}.{column} as {short(f'{role}_{column}')}" for column in (names or texts)[:1]]
+    return ", ".join(columns)
+
+
 class Snippets:
     def __init__(self, prefix: str) -> None:
         self.prefix, self.marts = prefix, f"{prefix}marts"
@@ -45,10 +70,10 @@ class Snippets:
         return block(f"select * from {self.view(anchor, 'now')}")
 
     def as_of(self, anchor: Anchor) -> str:
-        return block(f"select * from {self.view(anchor, 'as_of')}({TIME})")
+        return block(f"select * from {self.view(anchor, 'as_of')}({example_time(anchor)})")
 
     def history_at(self, anchor: Anchor) -> str:
-        return block(f"select * from {self.view(anchor, 'history')}\n{holds_at()}")
+        return block(f"select * from {self.view(anchor, 'history')}\n{holds_at(example_time(anchor))}")
 
     def timeline(self, anchor: Anchor) -> str:
         return block(f"select * from {self.view(anchor, 'history')}\norder by {anchor.bk}, valid_from")
@@ -56,50 +81,71 @@ class Snippets:
     def earliest(self, anchor: Anchor) -> str:
         return block(f"select min(valid_from) as known_since from {self.view(anchor, 'history')}")
 
-    def join(self, tie: Tie, past: Container[Anchor] = ()) -> str:
-        """Each key of the first anchor, or each pair of a many-to-many tie. Those in `past` are read at a past time."""
+    def join(self, tie: Tie, time: str = "") -> str:
+        """Each key of the first anchor, or each pair of a many-to-many tie, at `time` or else now."""
         first, second = tie.first, tie.second
         left, right = short(f"the_{first.name}"), short(f"its_{tie.role}")
-        renamed = f" as {short(f'its_{tie.role}_bk')}" if first is second else ""
-        rows = [
-            f"{self.view(end, 'as_of')}({TIME})" if end in past else self.view(end, "now") for end in (first, second)
-        ]
-        lines = [f"select {left}.{first.bk}, {right}.{second.bk}{renamed}", f"from {rows[0]} as {left}"]
-        target = f"{rows[1]} as {right}\n    on {right}.{second.id}"
+        lines = [f"select {_shown(first, left, first.name)},", f"    {_shown(second, right, tie.role)}"]
+        lines.append(f"from {self._rows(first, time)} as {left}")
+        target = f"{self._rows(second, time)} as {right}\n    on {right}.{second.id}"
         if not tie.is_many_to_many:
             return block("\n".join([*lines, f"left join {target} = {left}.{tie.column}"]))
         lines.append(f"join {self.prefix}intermediate.{tie.table} as pairs")
         lines.append(f"    on pairs.{tie.first_column} = {left}.{first.id}")
         lines.append(f"join {target} = pairs.{tie.column}")
         if tie.is_historized:
-            lines.append(holds_at(TIME if past else "current_timestamp", "pairs."))
+            lines.append(holds_at(time or NOW, "pairs."))
         return block("\n".join(lines))
 
-    def mart(self, mart: Mart) -> str:
+    def _rows(self, anchor: Anchor, time: str) -> str:
+        """An entity that is not known at a fixed time is read as it is today."""
+        if not time or (time == TIME and begins_at_first_load(anchor)):
+            return self.view(anchor, "now")
+        return f"{self.view(anchor, 'as_of')}({time})"
+
+    def _table(self, mart: Mart) -> str:
         database = mart.row.database and f"{{% if {IS_PRODUCTION} %}}{_quoted(mart.row.database)}.{{% endif %}}"
-        table = f"{database}{_quoted(mart.schema, self.prefix)}.{_quoted(mart.table)}"
-        rest = {"none": "", "period": f"\n{holds_at()}", "daily": " as days\nwhere days.date = '2026-03-01'"}
-        return block(f"select * from {table}{rest[mart.row.history]}")
+        return f"{database}{_quoted(mart.schema, self.prefix)}.{_quoted(mart.table)}"
+
+    def mart(self, mart: Mart) -> str:
+        return block(f"select * from {self._table(mart)}")
+
+    def mart_now(self, mart: Mart) -> str:
+        return block(f"select * from {self._table(mart)}\n{holds_at(NOW)}")
+
+    def mart_in_the_past(self, mart: Mart) -> str:
+        day = max(DAY, mart.row.since + dt.timedelta(days=1)) if mart.row.since else DAY
+        time = f"'{day} 00:00:00+00'"
+        return block(f"select * from {self._table(mart)}\n{holds_at(time)}")
+
+    def mart_at_last_date(self, mart: Mart) -> str:
+        table = self._table(mart)
+        last = f"select max(_all.date) from {table} as _all"
+        return block(f"select * from {table} as _latest\nwhere _latest.date = ({last})")
 
     def kpi(self, kpi: Kpi) -> str:
+        if kpi.view:
+            return block(f"select * from {self.marts}.{kpi.view}\norder by date")
         return block(f"select date, value from {self.marts}.fct_dm_kpi\nwhere kpi_id = {kpi.id}\norder by date")
 
     def named_kpis(self) -> str:
         return block(
-            f"select kpis.metric_name_en, facts.date, facts.value\nfrom {self.marts}.fct_dm_kpi as facts\n"
+            f"select kpis.metric_name_en, facts.date, facts.dimensions, facts.value\n"
+            f"from {self.marts}.fct_dm_kpi as facts\n"
             f"join {self.marts}.dim_kpi as kpis on kpis.kpi_id = facts.kpi_id and kpis.is_actual\n"
             "order by 1, 2"
         )
 
     def kpis_as_shown(self) -> str:
         return block(
-            f"select kpi_id, date, value from {self.marts}.fct_dm_kpi_history\n"
-            f"where (computed_at <= {TIME} or computed_at is null)\n"
-            f"    and (replaced_at > {TIME} or replaced_at is null)"
+            f"select kpi_id, date, dimensions, value from {self.marts}.fct_dm_kpi_history\n"
+            f"where (computed_at <= {NOW} or computed_at is null)\n"
+            f"    and (replaced_at > {NOW} or replaced_at is null)"
         )
 
-    def last_loads(self) -> str:
-        return block(
-            f"select name, max(finished_at) as last_loaded from {self.prefix}intermediate._log\n"
-            "where is_success\ngroup by name"
-        )
+    def freshness(self, names: list[str]) -> str:
+        """Of all tables, if there are no `names`. One that would need escaping can't be asked for on every engine."""
+        is_plain = names and all(re.fullmatch(r"[\w .-]+", name) for name in names)
+        literals = ", ".join(f"'{name}'" for name in names)
+        where = f"\nwhere name in ({literals})" if is_plain else ""
+        return block(f"select * from {self.marts}._freshness{where}\norder by refreshed_at")

@@ -7,12 +7,14 @@ from functools import cache
 from cron_descriptor import Options, get_description
 
 from generator.files.markup import markdown
-from generator.model.entities import Anchor, Feed
+from generator.model.entities import Anchor, Attribute, Feed, Tie
 from generator.model.kpis import Kpi
 from generator.model.marts import Mart
 from generator.model.warehouse import Warehouse
 from generator.project import Project
 from generator.sheet.values import LAST_DAY, WEEK_DAYS
+
+PERIODS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter", "yearly": "year"}
 
 
 class Words:
@@ -58,15 +60,35 @@ def first_paragraph(description: str) -> str:
     return markdown(description.partition("\n\n")[0])
 
 
-def is_timed_by_load(feed: Feed) -> bool:
-    return not feed.row.valid_from
+def facts(*pairs: tuple[str, str]) -> str:
+    return "\n".join(f"- **{name}:** {value}" for name, value in pairs if value)
+
+
+def without_brackets(written: str) -> str:
+    """The sheet's SQL with its columns as plain names."""
+    pattern = r"'[^']*'|(?<![\w\])])\[([^\W\d][^\[\]]*)\]"
+    return re.sub(pattern, lambda found: found[1] or found[0], written)
+
+
+def members(anchor: Anchor) -> list[Attribute | Tie]:
+    """The columns of its views."""
+    return [*anchor.attributes, *anchor.to_one]
+
+
+def keeps_history(anchor: Anchor) -> bool:
+    return any(member.is_historized for member in members(anchor))
+
+
+def begins_at_first_load(anchor: Anchor) -> bool:
+    feeds = [*anchor.feeds, *(feed for member in members(anchor) for feed in member.feeds)]
+    return bool(anchor.feeds) and not any(feed.row.valid_from for feed in feeds)
 
 
 def known_from(feed: Feed) -> str:
     """How far back a feed's past goes."""
     if not feed.row.valid_from:
         return "from the first load on, with each change dated by the load that saw it"
-    column = f'"{markdown(feed.row.valid_from.written)}"'
+    column = f'"{markdown(without_brackets(feed.row.valid_from.written))}"'
     if feed.row.kind == "current":
         return f"from the source's {column}, but changes made before the first load were not seen"
     return f"as far back as the source goes, dated by its {column}"
@@ -76,11 +98,20 @@ def grain(mart: Mart) -> str:
     """What a row of a mart stands for, if the sheet says."""
     if not mart.anchor:
         return f"A copy of {markdown(mart.source_ref or mart.row.source)}" if mart.row.source else ""
-    name = mart.anchor.name
+    name, history = mart.anchor.name, mart.row.history
     if mart.row.as_of:
-        return f"One row for each {name}, with its values as they were at {markdown(mart.row.as_of.written)}"
-    return {
-        "none": f"One row for each living {name}, as of the last refresh",
-        "period": f"One row for each {name} and interval in which no column changed",
-        "daily": f"One row for each {name} and day, as that day ended",
-    }[mart.row.history]
+        time = markdown(without_brackets(mart.row.as_of.written))
+        text = f"One row for each living {name}, with its values as they were at the time in {time}"
+    elif history == "none":
+        text = f"One row for each living {name}, as of the last refresh"
+    elif history == "period":
+        text = f"One row for each {name} and interval in which no column changed"
+    elif history == "daily":
+        text = f"One row for each {name} and day, as that day ended"
+    else:
+        period, sunday = PERIODS[history], ", a Sunday" if history == "weekly" else ""
+        text = f"One row for each {name} and {period}, as it ended. Its date is the last day{sunday}"
+        text += f". The {period} under way has the values of the last refresh"
+    if any(len(aggregate.jump) == 1 for aggregate in mart.aggregates.values()):
+        text += f". Any {name} that is not living also has rows while others are tied to it, so totals add up"
+    return text

@@ -4,5 +4,5 @@
     key_type=["text"],
     feed=ref("jrn_jira__issues"),
     keyed_by=[ref("jrn_jira__changelog")],
-    named_by=[[ref("jrn_jira__sprint_issues"), ["_key_2"]]],
+    named_by=[[ref("jrn_jira__sprint_plans"), ["_key_2"]]],
 ) }}

@@ -229,11 +229,11 @@ models:
             origin: "jira_changelog: id"
       - name: "_ranked_at"
         description: "The time of the load that last set how it ranks against later rows."
-  - name: "jrn_jira__sprint_issues"
-    description: "Everything that the feed jira.sprint_issues has ever said. It is the only copy of that past: never drop it."
+  - name: "jrn_jira__sprint_plans"
+    description: "Everything that the feed jira.sprint_plans has ever said. It is the only copy of that past: never drop it."
     config:
       meta:
-        origin: "jira_sprint_issues"
+        origin: "jira_sprint_plans"
         "label generator_type": "journal"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
@@ -272,17 +272,17 @@ models:
         description: "A part of the business key."
         config:
           meta:
-            origin: "jira_sprint_issues: sprint_id"
+            origin: "jira_sprint_plans: sprint_id"
       - name: "_key_2"
         description: "A part of the business key."
         config:
           meta:
-            origin: "jira_sprint_issues: issue_key"
+            origin: "jira_sprint_plans: issue_key"
   - name: "sp_sprint"
     description: "Two weeks of planned work."
     config:
       meta:
-        origin: "jira_sprints, jira_sprint_issues"
+        origin: "jira_sprints, jira_sprint_plans"
         "label generator_type": "anchor"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
@@ -297,7 +297,7 @@ models:
               - "ref('sp_nam_sprint_name')"
               - "ref('sp_sta_sprint_started')"
               - "ref('sp_com_sprint_completed')"
-              - "ref('sp_is_sprint_issue')"
+              - "ref('sp_is_sprint_issue_his')"
     columns:
       - name: "sprint_id"
         description: "The id of the sprint: the UUIDv5 of its business key."
@@ -319,7 +319,7 @@ models:
     description: "When each sprint was living."
     config:
       meta:
-        origin: "jira_sprints, jira_sprint_issues"
+        origin: "jira_sprints, jira_sprint_plans"
         "label generator_type": "life"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
@@ -404,11 +404,11 @@ models:
             origin: "jira_sprints: complete_date"
       - name: "insert_ts"
         description: "The time of the load that brought this value."
-  - name: "sp_is_sprint_issue"
-    description: "The issues planned for a sprint.\n\n* * * * *\n\nOne row for each pair of [sprint](#!/model/model.dbt_anchor.sprint_now) and [issue](#!/model/model.dbt_anchor.issue_now).\n\n```sql\nselect the_sprint.sprint_bk, its_issue.issue_bk\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.sprint_now as the_sprint\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}intermediate.sp_is_sprint_issue as pairs\n    on pairs.sprint_id = the_sprint.sprint_id\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as its_issue\n    on its_issue.issue_id = pairs.issue_id\n```\n\n**Keeps history:** no: the latest is shown for all time. "
+  - name: "sp_is_sprint_issue_his"
+    description: "The issues planned for a sprint.\n\n* * * * *\n\nOne row for each pair of [sprint](#!/model/model.dbt_anchor.sprint_now) and [issue](#!/model/model.dbt_anchor.issue_now), and each interval.\n\n```sql\nselect the_sprint.sprint_bk, the_sprint.name as sprint_name,\n    its_issue.issue_bk, its_issue.summary as issue_summary\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.sprint_now as the_sprint\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}intermediate.sp_is_sprint_issue_his as pairs\n    on pairs.sprint_id = the_sprint.sprint_id\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as its_issue\n    on its_issue.issue_id = pairs.issue_id\nwhere pairs.valid_from <= current_timestamp\n    and (pairs.valid_to > current_timestamp or pairs.valid_to is null)\n```\n\n**Keeps history:** yes: from the source's \"added\", but changes made before the first load were not seen. Don't write `between valid_from and valid_to`: it loses each row that still holds, whose `valid_to` is null, and counts a key twice at the instant of a change."
     config:
       meta:
-        origin: "jira_sprint_issues: sprint_id, issue_key"
+        origin: "jira_sprint_plans: sprint_id, issue_key"
         "label generator_type": "tie"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
@@ -417,19 +417,23 @@ models:
         description: "The sprint. Join it to sprint_now.sprint_id. It is a UUID, not the source's key, which is sprint_now.sprint_bk."
         config:
           meta:
-            origin: "a hash of the sprint's key, from jira_sprint_issues: sprint_id, issue_key"
+            origin: "a hash of the sprint's key, from jira_sprint_plans: sprint_id, issue_key"
       - name: "issue_id"
         description: "The issue. Join it to issue_now.issue_id. It is a UUID, not the source's key, which is issue_now.issue_bk."
         config:
           meta:
-            origin: "a hash of the issue's key, from jira_sprint_issues: sprint_id, issue_key"
+            origin: "a hash of the issue's key, from jira_sprint_plans: sprint_id, issue_key"
       - name: "insert_ts"
         description: "The time of the load that brought this value."
+      - name: "valid_from"
+        description: "When this row began to hold. The instant itself is included."
+      - name: "valid_to"
+        description: "When it stopped, the instant itself excluded. Null if it still holds, so don't use between."
   - name: "is_issue"
     description: "A piece of work in Jira."
     config:
       meta:
-        origin: "jira_issues, jira_changelog, jira_sprint_issues"
+        origin: "jira_issues, jira_changelog, jira_sprint_plans"
         "label generator_type": "anchor"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
@@ -467,7 +471,7 @@ models:
     description: "When each issue was living."
     config:
       meta:
-        origin: "jira_issues, jira_changelog, jira_sprint_issues"
+        origin: "jira_issues, jira_changelog, jira_sprint_plans"
         "label generator_type": "life"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"

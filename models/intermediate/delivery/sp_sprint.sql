@@ -3,5 +3,5 @@
     name="sprint",
     key_type=["integer"],
     feed=ref("jrn_jira__sprints"),
-    named_by=[[ref("jrn_jira__sprint_issues"), ["_key_1"]]],
+    named_by=[[ref("jrn_jira__sprint_plans"), ["_key_1"]]],
 ) }}

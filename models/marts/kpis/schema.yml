@@ -62,7 +62,7 @@ models:
       - name: "version"
         description: "The version of the KPI's definition."
   - name: "fct_dm_kpi"
-    description: "The values of every KPI.\n\n* * * * *\n\nEvery KPI's values, by its name:\n\n```sql\nselect kpis.metric_name_en, facts.date, facts.value\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi as facts\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.dim_kpi as kpis on kpis.kpi_id = facts.kpi_id and kpis.is_actual\norder by 1, 2\n```"
+    description: "The values of every KPI.\n\n* * * * *\n\nEvery KPI's values, by its name. One with dimensions has several rows for a date.\n\n```sql\nselect kpis.metric_name_en, facts.date, facts.dimensions, facts.value\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi as facts\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.dim_kpi as kpis on kpis.kpi_id = facts.kpi_id and kpis.is_actual\norder by 1, 2\n```"
     config:
       meta:
         origin: "the KPIs' queries"
@@ -144,7 +144,7 @@ models:
       - name: "digest"
         description: "A hash of this version's cells."
   - name: "fct_dm_kpi_history"
-    description: "Each value that fct_dm_kpi has shown, and when it did.\n\n* * * * *\n\nWhat the KPIs showed at a past time:\n\n```sql\nselect kpi_id, date, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi_history\nwhere (computed_at <= '2026-03-01 00:00:00+00' or computed_at is null)\n    and (replaced_at > '2026-03-01 00:00:00+00' or replaced_at is null)\n```"
+    description: "Each value that fct_dm_kpi has shown, and when it did.\n\n* * * * *\n\nWhat the KPIs showed at one time. For the past, write a time such as `'2026-03-01 00:00:00+00'` in place of `current_timestamp`. They showed nothing before their first run.\n\n```sql\nselect kpi_id, date, dimensions, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi_history\nwhere (computed_at <= current_timestamp or computed_at is null)\n    and (replaced_at > current_timestamp or replaced_at is null)\n```"
     config:
       meta:
         origin: "the KPIs' queries"
@@ -166,7 +166,7 @@ models:
       - name: "replaced_at"
         description: "When it stopped. Null for the value that it shows now."
   - name: "kpi_open_issues"
-    description: "Issues unfinished at the end of the day.\n\n* * * * *\n\n- **Owner:** delivery leads\n- **Values:** one for each day from 2026-02-01, in [fct_dm_kpi](#!/model/model.dbt_anchor.fct_dm_kpi)\n- **Computed:** At 07:00 every day (UTC)\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect date, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi\nwhere kpi_id = 1\norder by date\n```"
+    description: "Each team's unfinished issues at the end of the day.\n\n* * * * *\n\n- **Owner:** delivery leads\n- **Values:** One for each day and `team` that its query gives, from 2026-02-01. They are in [fct_kpi_open_issues](#!/model/model.dbt_anchor.fct_kpi_open_issues).\n- **Computed:** At 07:00 every day (UTC)\n- **Corrections:** Each run also computes the 7 days before its own. Older values change only in a backfill.\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_kpi_open_issues\norder by date\n```\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('fct_open_issue_daily', 'jira.changelog', 'jira.issues', 'jira.sprint_plans', 'jira.teams', 'kpi_open_issues')\norder by refreshed_at\n```"
     config:
       meta:
         origin: "its sql_query"
@@ -186,7 +186,7 @@ models:
       - name: "dimensions"
         description: "The value of each of the KPI's dimensions, as a JSON object. Null if it has none."
   - name: "kpi_issues_finished"
-    description: "Issues finished in the month.\n\n* * * * *\n\n- **Owner:** delivery leads\n- **Values:** one for each month from 2026-01-01, in [fct_dm_kpi](#!/model/model.dbt_anchor.fct_dm_kpi)\n- **Computed:** At 08:00, on day 1 of the month (UTC)\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect date, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi\nwhere kpi_id = 2\norder by date\n```"
+    description: "Issues finished in the month.\n\n* * * * *\n\n- **Owner:** delivery leads\n- **Values:** One for each month that its query gives, from 2026-01-01. They are in [fct_dm_kpi](#!/model/model.dbt_anchor.fct_dm_kpi).\n- **Computed:** At 08:00, on day 1 of the month (UTC)\n- **Corrections:** Each run also computes the 7 days before its own, in whole months. Older values change only in a backfill.\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect date, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi\nwhere kpi_id = 2\norder by date\n```\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('fct_lead_time', 'issue', 'jira.changelog', 'jira.issues', 'jira.sprint_plans', 'jira.teams', 'kpi_issues_finished')\norder by refreshed_at\n```"
     config:
       meta:
         origin: "its sql_query"
@@ -206,7 +206,7 @@ models:
       - name: "dimensions"
         description: "The value of each of the KPI's dimensions, as a JSON object. Null if it has none."
   - name: "kpi_unestimated_issues"
-    description: "Unfinished issues with no estimate on the day of the run.\n\n* * * * *\n\n- **Owner:** data team\n- **Values:** one for each day from 2026-02-01, in [fct_dm_kpi](#!/model/model.dbt_anchor.fct_dm_kpi)\n- **Computed:** At 07:00, only on Monday (UTC)\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect date, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi\nwhere kpi_id = 3\norder by date\n```"
+    description: "Unfinished issues with no estimate on the day of the run.\n\n* * * * *\n\n- **Owner:** data team\n- **Values:** A snapshot. It has only the dates that its runs gave, so others may be missing. They are in [fct_dm_kpi](#!/model/model.dbt_anchor.fct_dm_kpi).\n- **Computed:** At 07:00, only on Monday (UTC)\n- **Corrections:** A value changes only if a later run gives the same date.\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect date, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi\nwhere kpi_id = 3\norder by date\n```\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('fct_open_issue_daily', 'jira.changelog', 'jira.issues', 'jira.sprint_plans', 'jira.teams', 'kpi_unestimated_issues')\norder by refreshed_at\n```"
     config:
       meta:
         origin: "its sql_query"
@@ -225,3 +225,20 @@ models:
         description: "The version of the KPI's definition."
       - name: "dimensions"
         description: "The value of each of the KPI's dimensions, as a JSON object. Null if it has none."
+  - name: "fct_kpi_open_issues"
+    description: "Each team's unfinished issues at the end of the day.\n\n* * * * *\n\n- **Owner:** delivery leads\n- **Values:** One for each day and `team` that its query gives, from 2026-02-01. They are in [fct_kpi_open_issues](#!/model/model.dbt_anchor.fct_kpi_open_issues).\n- **Computed:** At 07:00 every day (UTC)\n- **Corrections:** Each run also computes the 7 days before its own. Older values change only in a backfill.\n- **Earlier values:** [fct_dm_kpi_history](#!/model/model.dbt_anchor.fct_dm_kpi_history)\n- **Earlier definitions:** [dim_kpi](#!/model/model.dbt_anchor.dim_kpi)\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_kpi_open_issues\norder by date\n```\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('fct_open_issue_daily', 'jira.changelog', 'jira.issues', 'jira.sprint_plans', 'jira.teams', 'kpi_open_issues')\norder by refreshed_at\n```"
+    config:
+      meta:
+        origin: "kpi_open_issues"
+        "label generator_type": "kpi"
+        "label generator_name": "dbt-anchor"
+        "label owner": "delivery leads"
+    columns:
+      - name: "date"
+        description: "The day, or the day that stands for the week or month."
+      - name: "team"
+        description: "The team that the value is for, as text."
+      - name: "value"
+        description: "The KPI's value."
+      - name: "version"
+        description: "The version of the KPI's definition."

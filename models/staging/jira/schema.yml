@@ -135,11 +135,11 @@ models:
         config:
           meta:
             origin: "jira_changelog: id"
-  - name: "stg_jira__sprint_issues"
+  - name: "stg_jira__sprint_plans"
     description: "Made-up contents of sprints."
     config:
       meta:
-        origin: "jira_sprint_issues"
+        origin: "jira_sprint_plans"
         "label generator_type": "staging"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
@@ -150,9 +150,14 @@ models:
         description: "A part of the business key."
         config:
           meta:
-            origin: "jira_sprint_issues: sprint_id"
+            origin: "jira_sprint_plans: sprint_id"
       - name: "_key_2"
         description: "A part of the business key."
         config:
           meta:
-            origin: "jira_sprint_issues: issue_key"
+            origin: "jira_sprint_plans: issue_key"
+      - name: "_valid_from"
+        description: "When the statement takes effect."
+        config:
+          meta:
+            origin: "jira_sprint_plans: added"
