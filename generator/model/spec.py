@@ -1,4 +1,4 @@
-"""The names and rules in macros/spec/names.sql, called from Python, so that the generator and dbt can't disagree."""
+"""The names, rules and kinds in macros/spec, called from Python, so that the generator and dbt can't disagree."""
 
 import hashlib
 from collections.abc import Callable
@@ -30,7 +30,8 @@ def _load() -> SimpleNamespace:
 
     names = {"dbt_anchor": package, "local_md5": md5, "return": returned.append}
     environment = jinja2.Environment(extensions=["jinja2.ext.do"])
-    module = environment.from_string((MACROS / "spec" / "names.sql").read_text(encoding="utf-8"), names).module
+    text = "\n".join((MACROS / "spec" / name).read_text(encoding="utf-8") for name in ("names.sql", "kinds.sql"))
+    module = environment.from_string(text, names).module
     for name, macro in vars(module).items():
         if isinstance(macro, jinja2.runtime.Macro):
             setattr(package, name, callable_of(macro))

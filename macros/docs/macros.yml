@@ -2222,9 +2222,7 @@ macros:
       "docs":
         "show": false
   - name: "pairs_view"
-    config:
-      "docs":
-        "show": false
+    description: "The view of a many-to-many tie: both ids, both business keys and, if it is historized, the interval. `anchors` are the refs of its two anchors' tables, and `roles` what their columns are named after. A generated model is one call of this, and you can write the same by hand."
   - name: "parsed_time"
     config:
       "docs":

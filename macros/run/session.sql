@@ -96,6 +96,7 @@
         {% if dbt_anchor.run_memory().has_run_kpis %}
             {% do dbt_anchor.publish_kpis() %}
         {% endif %}
+        {% do dbt_anchor.publish_freshness() %}
     {% endif %}
     {% if execute and dbt_anchor.run_memory().rules %}
         {% do dbt_anchor.finish_rules(results) %}

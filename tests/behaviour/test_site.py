@@ -37,7 +37,7 @@ def test_every_snippet_runs_whatever_things_are_called(warehouse):
     shown = [macro for macro in ours if macro.docs.show]
     assert {"as_of", "changes", "mart"} < {macro.name for macro in shown}
     assert [macro.name for macro in shown if not macro.description] == []
-    assert len(shown) < 30
+    assert len(shown) < 40
 
 
 def test_a_page_tells_names_freshness_and_only_the_past_that_is_kept(warehouse):
@@ -68,10 +68,12 @@ def test_a_page_tells_names_freshness_and_only_the_past_that_is_kept(warehouse):
     [loads] = [rows for sql, rows in answers.items() if "'kpi_stock'" in sql]
     assert [row[0] for row in loads[2:]] == ["priced", "kpi_stock"]
 
+    warehouse.sheet(marts=tabs["marts"] + "\nlater,shelf,,")
     warehouse.build(None, "--select", "mine", sql="no_such", fails="no_such")
     rows = warehouse.query("select name, kind, refreshed_at is not null, failed_at is not null from marts._freshness")
     loaded = [("src.items", "feed"), ("src.shelves", "feed"), ("priced", "mart"), ("kpi_stock", "kpi")]
-    same(rows, [*((*row, True, False) for row in loaded), ("mine", "mart", True, True)])
+    others = [("mine", "mart", True, True), ("later", "mart", False, False)]
+    same(rows, [*((*row, True, False) for row in loaded), *others])
 
 
 def test_pages_and_freshness_follow_a_projects_own_schema_names(duck):

@@ -11,4 +11,5 @@ def run_snippets(warehouse):
     front = [doc.block_contents for doc in manifest.docs.values() if doc.package_name != "dbt"]
     snippets = re.findall(r"```sql\n(.*?)\n```", "\n".join([*pages, *map(engine.qualify, front)]), re.DOTALL)
     assert snippets
+    assert [sql for sql in snippets if "intermediate." in sql] == []
     return {sql: engine.run(sql) for sql in snippets}

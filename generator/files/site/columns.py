@@ -22,7 +22,9 @@ def explain_columns(nodes: dict[str, Node], warehouse: Warehouse) -> None:
             nodes[anchor.perspective(kind)].origin = ", ".join(feed.origin for feed in anchor.feeds) or "its ties"
         for tie in (tie for tie in anchor.ties if tie.is_many_to_many):
             ends = {tie.first_column: _reference(tie.first, "", tie), tie.column: _reference(tie.second, "", tie)}
-            _replace(nodes[tie.table], ends | INTERVAL)
+            ends[short(f"{tie.row.role1 or tie.first.name}_bk")] = _business_key(tie.first)
+            ends[short(f"{tie.role}_bk")] = _business_key(tie.second)
+            _replace(nodes[warehouse.pair_views.get(tie.table, tie.table)], ends | INTERVAL)
     for mart in warehouse.marts:
         if mart.anchor:
             columns = {mart.anchor.id: _reference(mart.anchor)} | (INTERVAL if mart.row.history == "period" else {})

@@ -30,7 +30,7 @@ class _Guides:
     def __init__(self, nodes: list[Node], warehouse: Warehouse, project: Project) -> None:
         self.nodes = {node.name: node for node in nodes}
         self.warehouse, self.project = warehouse, project
-        self.words, self.sql = Words(warehouse, project), Snippets(schema_prefix(project))
+        self.words, self.sql = Words(warehouse, project), Snippets(schema_prefix(project), warehouse.pair_views)
         self.freshness = Freshness(self.nodes, warehouse, project, self.sql)
         self.marts_of: dict[Anchor | None, list[Mart]] = {}
         for mart in warehouse.marts:
@@ -40,7 +40,7 @@ class _Guides:
         for anchor in self.warehouse.anchors:
             yield anchor.perspective("now"), self.now(anchor)
             yield anchor.perspective("history"), self.history(anchor)
-            yield from ((tie.table, self.pairs(tie)) for tie in anchor.ties if tie.is_many_to_many)
+            yield from ((self.words.pairs(tie), self.pairs(tie)) for tie in anchor.ties if tie.is_many_to_many)
         yield from ((knot.view, knot_guide(knot, self.words, self.sql)) for knot in self.warehouse.knots)
         yield from Reports(self.project, self.words, self.sql, self.freshness).by_model(self.warehouse)
         yield (
@@ -97,7 +97,7 @@ class _Guides:
 
     def _join_in_words(self, tie: Tie) -> str:
         if tie.is_many_to_many:
-            return f"The pairs are in {self.words.link(tie.table)}."
+            return f"The pairs are in {self.words.link(self.words.pairs(tie))}."
         first, second = tie.first.perspective("now"), tie.second.perspective("now")
         return f"Join `{first}.{tie.column}` to `{second}.{tie.second.id}`."
 
@@ -136,6 +136,7 @@ class _Guides:
         yield f"One row for each pair of {first} and {second}{', and each interval' * tie.is_historized}."
         yield self.sql.join(tie)
         yield f"**Keeps history:** {_past_of(tie)}. {NOT_BETWEEN * tie.is_historized}"
+        yield from self.freshness.guide(self.words.pairs(tie))
 
 
 def _ends(tie: Tie) -> str:

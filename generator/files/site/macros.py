@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from generator.files.markup import without_html, yaml_text
+from generator.model.spec import spec
 
 DEFINITION = re.compile(
     r"(?:\{#((?:(?!#\}).)*)#\}\n)?\{%-? (macro|test|materialization) (\w+)(?:, (?:adapter=')?(\w+))?", re.DOTALL
@@ -46,11 +47,7 @@ FOR_ANALYSTS = {
     ),
 }
 # A generated model is a call of one of these. The comment above each describes it.
-MODELS = {
-    *("stage", "journal", "anchor", "life", "attribute", "tie", "now_view", "history_view", "mart", "cached"),
-    *("kpi", "kpi_registry", "kpi_facts", "defined_kpi_facts", "kpi_history", "registry", "load_log", "wide_table"),
-    *("knot", "kpi_by_dimensions", "freshness"),
-}
+MODELS = {name for kind in spec.kinds().values() for name in kind["models"]}
 
 
 def macro_properties(texts: Iterable[str]) -> str:

@@ -52,7 +52,8 @@ class _Page:
     def start(self) -> Iterator[str]:
         if not self.warehouse.anchors:
             return
-        link, sql = self.words.link, Snippets(prefix="")  # a docs block doesn't know the target
+        link = self.words.link
+        sql = Snippets("", self.warehouse.pair_views)  # a docs block doesn't know the target
         anchor = max(self.warehouse.anchors, key=lambda anchor: sum(item.is_historized for item in members(anchor)))
         now, history = link(anchor.perspective("now")), link(anchor.perspective("history"))
         rows = [
@@ -140,7 +141,7 @@ class _Page:
     def _load(self, feed: Feed, own: list[Anchor]) -> list[str]:
         """`own` are the entities whose keys it gives."""
         anchors = [*own, *(attribute.anchor for attribute in feed.attributes), *(tie.first for tie in feed.ties)]
-        views = [anchor.perspective("now") for anchor in anchors] + [tie.table for tie in feed.pairs]
+        views = [anchor.perspective("now") for anchor in anchors] + list(map(self.words.pairs, feed.pairs))
         given: list[Attribute | Tie] = [*feed.attributes, *feed.ties, *feed.pairs]
         if any(member.is_historized for member in given):
             past = known_from(feed)

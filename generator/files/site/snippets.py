@@ -60,8 +60,8 @@ def _shown(anchor: Anchor, table: str, role: str) -> str:
 
 
 class Snippets:
-    def __init__(self, prefix: str) -> None:
-        self.prefix, self.marts = prefix, f"{prefix}marts"
+    def __init__(self, prefix: str, pair_views: dict[str, str]) -> None:
+        self.prefix, self.marts, self.pair_views = prefix, f"{prefix}marts", pair_views
 
     def view(self, anchor: Anchor, kind: str) -> str:
         return f"{self.marts}.{anchor.perspective(kind)}"
@@ -90,7 +90,9 @@ class Snippets:
         target = f"{self._rows(second, time)} as {right}\n    on {right}.{second.id}"
         if not tie.is_many_to_many:
             return block("\n".join([*lines, f"left join {target} = {left}.{tie.column}"]))
-        lines.append(f"join {self.prefix}intermediate.{tie.table} as pairs")
+        view = self.pair_views.get(tie.table)
+        pairs = f"{self.marts}.{view}" if view else f"{self.prefix}intermediate.{tie.table}"
+        lines.append(f"join {pairs} as pairs")
         lines.append(f"    on pairs.{tie.first_column} = {left}.{first.id}")
         lines.append(f"join {target} = pairs.{tie.column}")
         if tie.is_historized:

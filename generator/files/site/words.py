@@ -20,10 +20,15 @@ PERIODS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "q
 class Words:
     def __init__(self, warehouse: Warehouse, project: Project) -> None:
         self.dags, self.zone = warehouse.dags, project.timezone
+        self.pair_views = warehouse.pair_views
         self.project_name = project.settings.get("name", "")
 
     def link(self, model: str, label: str = "") -> str:
         return f"[{markdown(label or model)}](#!/model/model.{self.project_name}.{model})"
+
+    def pairs(self, tie: Tie) -> str:
+        """The model to query for a many-to-many tie. It has no view if one of the user's own has that name."""
+        return self.pair_views.get(tie.table, tie.table)
 
     def entity(self, anchor: Anchor, label: str = "") -> str:
         return self.link(anchor.perspective("now"), label or anchor.name)

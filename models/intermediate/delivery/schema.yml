@@ -405,30 +405,32 @@ models:
       - name: "insert_ts"
         description: "The time of the load that brought this value."
   - name: "sp_is_sprint_issue_his"
-    description: "The issues planned for a sprint.\n\n* * * * *\n\nOne row for each pair of [sprint](#!/model/model.dbt_anchor.sprint_now) and [issue](#!/model/model.dbt_anchor.issue_now), and each interval.\n\n```sql\nselect the_sprint.sprint_bk, the_sprint.name as sprint_name,\n    its_issue.issue_bk, its_issue.summary as issue_summary\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.sprint_now as the_sprint\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}intermediate.sp_is_sprint_issue_his as pairs\n    on pairs.sprint_id = the_sprint.sprint_id\njoin {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as its_issue\n    on its_issue.issue_id = pairs.issue_id\nwhere pairs.valid_from <= current_timestamp\n    and (pairs.valid_to > current_timestamp or pairs.valid_to is null)\n```\n\n**Keeps history:** yes: from the source's \"added\", but changes made before the first load were not seen. Don't write `between valid_from and valid_to`: it loses each row that still holds, whose `valid_to` is null, and counts a key twice at the instant of a change."
+    description: "The issues planned for a sprint."
     config:
       meta:
         origin: "jira_sprint_plans: sprint_id, issue_key"
         "label generator_type": "tie"
         "label generator_name": "dbt-anchor"
         "label dag_name": "am_jira"
+      "docs":
+        "show": false
     columns:
       - name: "sprint_id"
-        description: "The sprint. Join it to sprint_now.sprint_id. It is a UUID, not the source's key, which is sprint_now.sprint_bk."
+        description: "The id of the sprint: the UUIDv5 of its business key."
         config:
           meta:
-            origin: "a hash of the sprint's key, from jira_sprint_plans: sprint_id, issue_key"
+            origin: "sp_sprint"
       - name: "issue_id"
-        description: "The issue. Join it to issue_now.issue_id. It is a UUID, not the source's key, which is issue_now.issue_bk."
+        description: "The id of the issue: the UUIDv5 of its business key."
         config:
           meta:
-            origin: "a hash of the issue's key, from jira_sprint_plans: sprint_id, issue_key"
+            origin: "is_issue"
       - name: "insert_ts"
         description: "The time of the load that brought this value."
       - name: "valid_from"
-        description: "When this row began to hold. The instant itself is included."
+        description: "When the interval starts."
       - name: "valid_to"
-        description: "When it stopped, the instant itself excluded. Null if it still holds, so don't use between."
+        description: "When it ends, exclusive. Null while it is open."
   - name: "is_issue"
     description: "A piece of work in Jira."
     config:
