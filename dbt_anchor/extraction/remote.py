@@ -9,6 +9,7 @@ from urllib.parse import quote, quote_plus
 
 import sqlalchemy as sa
 
+from dbt_anchor.extraction.tls import is_tls_option, tls_arguments
 from generator.faults import Refusal
 
 # A URL that names no driver gets one that is installed with the extra.
@@ -20,6 +21,11 @@ DRIVERS = {
 }
 EXAMPLE = "mysql://user:password@host/database"
 SECRET_OPTION = re.compile(r"pass|pwd|secret|token|odbc_connect", re.IGNORECASE)
+AIRFLOW_OPTIONS = ("cursor", "client")  # extras of its MySQL connections that say nothing to the server
+
+
+class ConnectionFailure(Refusal):
+    """In the database's own words."""
 
 
 class Remote:
@@ -48,20 +54,34 @@ class Remote:
 
     @contextmanager
     def connect(self) -> Iterator[sa.Connection]:
-        """Nothing is ever committed. Whatever goes wrong inside becomes a refusal with no password in it."""
+        """Nothing is ever committed."""
+        url, arguments = self.url, {}
         try:
-            engine = sa.create_engine(self.url, poolclass=sa.NullPool)
+            if url.drivername.endswith("+pymysql"):
+                arguments = tls_arguments(url.query)
+                url = url.difference_update_query([*filter(is_tls_option, url.query), *AIRFLOW_OPTIONS])
+        except (ValueError, OSError) as error:
+            raise Refusal(self._masked(f"{self.variable} can't be used, so nothing was sent: {error}.")) from None
+        try:
+            engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=arguments)
         except (ImportError, sa.exc.ArgumentError, ValueError) as error:
             advice = f"Check {self.variable}, and install the driver for {self.url.drivername}."
             raise Refusal(self._masked(f"{error}. {advice}")) from None
+        with self.explained(), engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Whatever goes wrong inside becomes a refusal with no password in it."""
         try:
-            with engine.connect() as connection:
-                yield connection
+            yield
         except Refusal:
             raise
         except Exception as error:  # drivers share no base class
             cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
-            raise Refusal(self._masked(f'The connection "{self.name}" failed: {str(cause).strip()}')) from None
+            raise ConnectionFailure(
+                self._masked(f'The connection "{self.name}" failed: {str(cause).strip()}')
+            ) from None
 
     def _masked(self, message: str) -> str:
         options = self.url.normalized_query
