@@ -1,21 +1,16 @@
 """The command `add`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from dbt_anchor.cli.options import chosen, connection_options, project_options
 from dbt_anchor.connection import Connection
-from dbt_anchor.drafting.catalogue import WarehouseCatalogue
-from dbt_anchor.drafting.draft import Drafter
-from dbt_anchor.extraction.command import require_extra
+from dbt_anchor.drafting.command import draft_tables, open_catalogue
 from generator.files.writer import write_all
 from generator.generate import read_warehouse
 from generator.sheet.values import name
 from generator.sheet.writing import with_rows
-
-if TYPE_CHECKING:
-    from dbt_anchor.extraction.catalogue import RemoteCatalogue
 
 
 @click.command("add")
@@ -47,35 +42,21 @@ def add_command(
         raise click.UsageError("A connection names its own database. Leave out --database.")
     project, sheet = chosen()
     warehouse = read_warehouse(project, sheet)
-    default_schema, source = source, source.lower()
-    connection = _connection_name(connection)
-    siblings = [feed.row for feed in warehouse.feeds if feed.row.source == source and not feed.ref]
-    if sibling := next((row for row in siblings if connection in ("", row.connection)), None):
-        schema, database = schema or sibling.schema_name, database or sibling.database
-        connection, default_schema = "" if database else sibling.connection, source
-
-    catalogue: WarehouseCatalogue | RemoteCatalogue
-    if connection:
-        require_extra()
-        from dbt_anchor.extraction import catalogue as remote
-
-        catalogue = remote.RemoteCatalogue(connection, project.root, source, schema)
-    else:
-        catalogue = WarehouseCatalogue(Connection(project, **dbt), source, schema or default_schema, database)
-    found = catalogue.tables()
-    drafter = Drafter(warehouse, project, catalogue.place)
-    wanted = drafter.choose(found, list(tables), [part.strip() for part in key.split(",")] if key else [])
-    catalogue.measure(wanted)
-    drafter.draft(found, wanted)
-    for note in drafter.notes:
+    catalogue = open_catalogue(
+        warehouse, Connection(project, **dbt), source, schema, database, _connection_name(connection)
+    )
+    draft = draft_tables(
+        warehouse, project, catalogue, tables, [part.strip() for part in key.split(",")] if key else []
+    )
+    for note in draft.notes:
         click.echo(note)
 
-    counts = [f"{len(rows)} to {tab}" for tab, rows in drafter.drafts.items() if rows]
+    counts = [f"{len(rows)} to {tab}" for tab, rows in draft.rows.items() if rows]
     if not counts:
         click.echo("There is nothing to add.")
         return
-    write_all({path.resolve(): content for path, content in with_rows(sheet or project.sheet, drafter.drafts).items()})
-    commands = "`dbt-anchor extract` and `dbt-anchor`" if connection else "`dbt-anchor`"
+    write_all({path.resolve(): content for path, content in with_rows(sheet or project.sheet, draft.rows).items()})
+    commands = "`dbt-anchor extract` and `dbt-anchor`" if catalogue.place.connection else "`dbt-anchor`"
     click.echo(f"Added rows: {', '.join(counts)}. Mark what should be historized, then run {commands}.")
 
 

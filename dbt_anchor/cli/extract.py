@@ -19,10 +19,11 @@ from generator.faults import Refusal
 def extract_command(names: tuple[str, ...], full_refresh: bool, **dbt: Any) -> None:
     """Copy feeds from other databases into the warehouse. Default: all that have a connection."""
     project, sheet = chosen()
-    feeds = feeds_to_copy(running_warehouse(project, sheet), list(names))
+    warehouse = running_warehouse(project, sheet)
+    feeds = feeds_to_copy(warehouse, list(names))
     if not feeds:
         click.echo("No feed has a connection, so there is nothing to copy.")
-    elif failed := extract(feeds, Connection(project, **dbt), full_refresh, click.echo):
+    elif failed := extract(feeds, warehouse, Connection(project, **dbt), full_refresh, click.echo):
         raise Refusal(
             f"Not copied: {', '.join(feed.full_name for feed in failed)}. Any earlier copy is still in place."
         )

@@ -1,6 +1,8 @@
 """A source schema's tables, as its database describes them."""
 
 import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,13 +17,14 @@ OTHER_SPELLINGS = {
     "timestamp_s": "timestamp", "timestamp_ms": "timestamp", "timestamp_ns": "timestamp",
 }  # fmt: skip
 USUAL_SCALE = 9
+TIMES = ("date", "timestamp", "timestamptz")
 
 
-def numeric_for(whole: int, scale: int, least_scale: int = USUAL_SCALE) -> str:
+def numeric_for(whole: int, scale: int) -> str:
     """A type for numbers with those digits before the point and after it, with room for more to come."""
     if whole + scale > MOST_DIGITS:
         return "text"
-    return f"numeric({MOST_DIGITS},{max(scale, min(least_scale, MOST_DIGITS - whole))})"
+    return f"numeric({MOST_DIGITS},{max(scale, min(USUAL_SCALE, MOST_DIGITS - whole))})"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class SourceColumn:
     given_type: str
     comment: str
     digits: tuple[int, int] | None = None  # the most that its values have, before the point and after it
+    is_required: bool = False
+    type_name: str = ""  # of an enum that has one
+    is_collated: bool = False  # two spellings may be one value, and no copy evens them out
 
     @property
     def is_unsized(self) -> bool:
@@ -75,7 +81,7 @@ class ForeignKey:
     referenced: list[str]
 
 
-@dataclass
+@dataclass(eq=False)
 class SourceTable:
     name: str
     comment: str
@@ -84,6 +90,8 @@ class SourceTable:
     key: list[str] = field(default_factory=list)
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     inherits: str | None = None
+    checks: list[str] = field(default_factory=list)
+    failure: str = ""  # why it can't be read
 
 
 def description(comment: str | None) -> str:
@@ -91,19 +99,55 @@ def description(comment: str | None) -> str:
     return "" if not comment or FORMULA_ERROR.match(comment.strip()) else comment
 
 
-class WarehouseCatalogue:
+class Catalogue(ABC):
+    place: Place
+    dbt: Connection
+
+    @abstractmethod
+    def tables(self, names: Sequence[str] = ()) -> dict[str, SourceTable]:
+        """All of the schema's. Given `names`, the others may lack their columns."""
+
+    @abstractmethod
+    def measure(self, tables: list[SourceTable]) -> None:
+        """Sizes the columns whose types don't tell, from their values."""
+
+    @abstractmethod
+    def rows(self, query: str) -> list[list[str | None]]:
+        """The result of a query in standard SQL, as text."""
+
+    @abstractmethod
+    def quoted(self, name: str) -> str: ...
+
+    def relation(self, table: str, schema: str = "") -> str:
+        return ".".join(map(self.quoted, filter(None, [self.place.database, schema or self.place.schema, table])))
+
+
+class WarehouseCatalogue(Catalogue):
     """A schema that the dbt profile reaches."""
 
-    def __init__(self, connection: Connection, source: str, schema: str, database: str | None) -> None:
-        self.connection = connection
-        self.place = Place(source, schema, database or "")
+    def __init__(self, dbt: Connection, source: str, schema: str, database: str | None) -> None:
+        self.dbt, self.place = dbt, Place(source, schema, database or "")
+        self._quote = '"'
 
-    def tables(self) -> dict[str, SourceTable]:
+    def quoted(self, name: str) -> str:
+        return self._quote + name.replace(self._quote, self._quote * 2) + self._quote
+
+    def rows(self, query: str) -> list[list[str | None]]:
+        return list(self.dbt.ask("give_rows", query=query))
+
+    def tables(self, names: Sequence[str] = ()) -> dict[str, SourceTable]:
         answer = self._ask("give_catalogue")
+        self._quote = answer["quote"]
         tables: dict[str, SourceTable] = {}
-        for name, table_comment, is_view, column, given_type, comment in answer["columns"]:
+        for name, table_comment, is_view, column, given_type, comment, is_required, enum, is_collated in answer[
+            "columns"
+        ]:
             table = tables.setdefault(name, SourceTable(name, description(table_comment), bool(is_view)))
-            table.columns[column] = SourceColumn(column, given_type, description(comment))
+            table.columns[column] = SourceColumn(
+                column, given_type, description(comment), None, bool(is_required), enum or "", bool(is_collated)
+            )
+        for name, check in (row for row in answer["checks"] if row[0] in tables):
+            tables[name].checks.append(check)
         for name, columns, parent_schema, parent, referenced in (row for row in answer["keys"] if row[0] in tables):
             if parent:
                 tables[name].foreign_keys.append(ForeignKey(columns, parent_schema, parent, referenced))
@@ -119,7 +163,6 @@ class WarehouseCatalogue:
         return tables
 
     def measure(self, tables: list[SourceTable]) -> None:
-        """Sizes the columns whose types don't tell, from their values."""
         unsized = {table.name: [c.name for c in table.columns.values() if c.is_unsized] for table in tables}
         unsized = {name: columns for name, columns in unsized.items() if columns}
         found = self._ask("give_digits", tables=unsized) if unsized else {}
@@ -128,4 +171,4 @@ class WarehouseCatalogue:
                 table.columns[name].digits = (whole, max(scale, 0))
 
     def _ask(self, macro: str, **arguments: Any) -> Any:
-        return self.connection.ask(macro, schema=self.place.schema, database=self.place.database, **arguments)
+        return self.dbt.ask(macro, schema=self.place.schema, database=self.place.database, **arguments)

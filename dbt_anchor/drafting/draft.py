@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from dbt_anchor.drafting.catalogue import ForeignKey, Place, SourceColumn, SourceTable
-from dbt_anchor.drafting.names import as_sql, identifier, is_audit, looks_secret, matching, unused
+from dbt_anchor.drafting.names import as_sql, is_audit, matching, unused
+from dbt_anchor.names import identifier, looks_secret
 from generator.faults import Refusal
 from generator.model.core import OWN_COLUMNS, SYSTEM_COLUMNS
 from generator.model.entities import Feed
@@ -20,6 +21,13 @@ class Entity:
 
     name: str
     key: list[str]
+
+
+@dataclass(frozen=True)
+class Draft:
+    rows: Drafts
+    guesses: list[str]
+    notes: list[str]
 
 
 class Drafter:
@@ -59,6 +67,8 @@ class Drafter:
             table.key = [matching(part, table.columns, "column") for part in key] or table.key
             if (self.schema.lower(), table.name) in self.known:
                 self.notes += [f"{table.name} is in the sheet already."] if names else []
+            elif table.failure:
+                tables.append(table)
             elif names and not table.key:
                 raise Refusal(f"{table.name} declares no primary key. Add it alone, with --key COLUMN[,COLUMN].")
             elif not names and (reason := _reason_to_skip(table, catalogue)):
@@ -69,6 +79,13 @@ class Drafter:
             alike = [name for name in left_out if left_out[name] == reason]
             self.notes.append(f"{', '.join(alike)} {'was' if len(alike) == 1 else 'were'} left out: {reason}")
         return tables
+
+    def readable(self, tables: list[SourceTable], is_named: bool) -> list[SourceTable]:
+        for table in (table for table in tables if table.failure):
+            if is_named:
+                raise Refusal(f"{table.name} can't be read. {table.failure}")
+            self.notes.append(f"{table.name} was left out, as it can't be read. {table.failure}")
+        return [table for table in tables if not table.failure]
 
     def draft(self, catalogue: dict[str, SourceTable], tables: list[SourceTable]) -> None:
         parents = {foreign.table for table in catalogue.values() for foreign in table.foreign_keys}
@@ -143,7 +160,7 @@ class Drafter:
             else:
                 self._note_no_tie(table, foreign)
         for column in (column for column in table.columns.values() if column.name not in used):
-            if looks_secret(column):
+            if looks_secret(column.name, column.type):
                 self._note_secret(table, column)
                 continue
             name = unused(identifier(column.name), taken, "source")
@@ -171,8 +188,7 @@ class Drafter:
         self.notes.append(f"{table.name}.{', '.join(foreign.columns)} became no tie: {reason}")
 
     def _note_secret(self, table: SourceTable, column: SourceColumn) -> None:
-        advice = " To keep it out of the landing table too, give the feed a `query`." * bool(self.place.connection)
-        self.notes.append(f"{table.name}.{column.name} was left out, as it looks like a secret.{advice}")
+        self.notes.append(f"{table.name}.{column.name} was left out, as it looks like a secret.")
 
     def _role(self, first: Entity, second: Entity, columns: list[str], otherwise: str, taken: set[str]) -> str:
         """The column's name where it says more than the key that it points to does, as `manager_id` would."""
@@ -203,7 +219,7 @@ def _reason_to_skip(table: SourceTable, catalogue: dict[str, SourceTable]) -> st
         return f"the feed of {ancestor.name} reads the tables that inherit from it. Name one to add it all the same."
     if not table.key:
         return "no primary key is declared. Add such a table alone, with --key."
-    if any(looks_secret(table.columns[part]) for part in table.key):
+    if any(looks_secret(part, table.columns[part].type) for part in table.key):
         return "the key looks like a secret, and marts show keys. Name the table to add it all the same."
     return None
 

@@ -1,17 +1,14 @@
 """Copies feeds from other databases into the warehouse."""
 
-import time
 from collections.abc import Callable
-from contextlib import chdir
 from importlib.util import find_spec
-from pathlib import Path
 
-from dbt_anchor.connection import Connection
+from dbt_anchor.connection import Connection, plain_error
+from dbt_anchor.extraction.records import Details
 from generator.faults import Refusal, unknown
 from generator.model.entities import Feed
 from generator.model.warehouse import Warehouse
 
-PROGRESS_SECONDS = 5
 Say = Callable[[str], None]
 
 
@@ -38,39 +35,28 @@ def feed_named(warehouse: Warehouse, name: str) -> Feed:
     return found[0]
 
 
-def extract(feeds: list[Feed], warehouse: Connection, full_refresh: bool, say: Say) -> list[Feed]:
+def extract(feeds: list[Feed], warehouse: Warehouse, dbt: Connection, full_refresh: bool, say: Say) -> list[Feed]:
     """Returns the feeds whose copies failed."""
     require_extra()
-    answer = warehouse.ask("give_copy_requests")
-    folder, failed = warehouse.project.root.resolve(), []
-    with chdir(folder):  # a profile may give DuckDB's file from there
-        for feed in feeds:
-            request = answer["requests"].get(feed.full_name, {})
-            if request.get("is_retired"):
-                say(f"{feed.full_name}: skipped, as it has been replaced.")
-                continue
-            try:
-                _copy(feed, answer["engine"], folder, None if full_refresh else request.get("since"), say)
-            except Exception as error:  # one feed's failure stops no other
-                say(f"{feed.full_name}: FAILED. {str(error).strip()}")
-                failed.append(feed)
-    return failed
+    from dbt_anchor.extraction.copying import Copier, Job
+    from dbt_anchor.extraction.landing import open_landing
 
-
-def _copy(feed: Feed, engine: str, folder: Path, since: str | None, say: Say) -> None:
-    from dbt_anchor.extraction.copying import copy_feed
-
-    start = last = time.monotonic()
-
-    def progress(count: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= PROGRESS_SECONDS:
-            last = time.monotonic()
-            say(f"{feed.full_name}: read {count:,} rows so far")
-
-    copy = copy_feed(feed, engine, folder, since, progress)
-    bound = "" if copy.since is None else f" from {copy.since} on"
-    rows = "1 row" if copy.count == 1 else f"{copy.count:,} rows"
-    say(f"{feed.full_name}: copied {rows}{bound} in {time.monotonic() - start:.1f} s")
-    for note in copy.notes:
-        say(f"{feed.full_name}: {note}")
+    answer = dbt.ask("give_copy_requests")
+    jobs: dict[str, list[Job]] = {}
+    for feed in feeds:
+        request = answer["requests"].get(feed.full_name, {})
+        if request.get("is_retired"):
+            say(f"{feed.full_name}: skipped, as it has been replaced.")
+            continue
+        landed = answer["copies"].get(feed.landing, {}).get("landed")
+        last = Details(**landed["details"]) if landed else None
+        # A copy with no record was typed by other rules, and its journal may have to read the next one whole.
+        since = request.get("since") if last and not full_refresh else None
+        jobs.setdefault(feed.row.connection, []).append(Job(feed, since, last or Details()))
+    try:
+        copier = Copier(open_landing(answer["engine"]), warehouse.feeds, dbt.project.root.resolve(), say)
+    except Exception as error:  # each engine has its own
+        raise Refusal(f"The schema for the copies can't be made ready: {plain_error(str(error))}") from None
+    for connection, group in jobs.items():
+        copier.copy(connection, group)
+    return [feed for feed in feeds if feed in copier.failed]

@@ -1,67 +1,119 @@
-"""Copies one feed from its connection to its landing table."""
+"""Copies feeds from their connections to their landing tables."""
 
-from collections import Counter
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import sqlalchemy as sa
-
+from dbt_anchor.connection import plain_error
+from dbt_anchor.extraction.cells import new_columns_line
 from dbt_anchor.extraction.dialects import dialect_of
-from dbt_anchor.extraction.landing import SINCE, claimed
-from dbt_anchor.extraction.remote import Remote, schemas_to_try
-from dbt_anchor.extraction.rows import Rows
+from dbt_anchor.extraction.landing import Copy, Landing
+from dbt_anchor.extraction.records import Details, Record, ValueRefusal
+from dbt_anchor.extraction.remote import ConnectionFailure, Remote
+from dbt_anchor.extraction.selection import Selection, select
 from dbt_anchor.extraction.spool import spooled
 from generator.faults import Refusal
 from generator.model.entities import Feed
 
-
-@dataclass(frozen=True)
-class Copy:
-    count: int
-    since: str | None
-    notes: list[str]
+PROGRESS_SECONDS = 5
+UNQUOTED = "A database refused a statement. Its message may quote a source's value, so only extract's output has it."
 
 
-def copy_feed(feed: Feed, engine: str, folder: Path, since: str | None, progress: Callable[[int], None]) -> Copy:
-    """With `since`, only the rows from that bound, where the feed allows it."""
-    remote = Remote(feed.row.connection, folder)
-    increment = feed.row.increment.only_column if feed.row.increment else None
-    # Claimed before the source is read, so that of two overlapping copies the later also lands later.
-    with claimed(engine, feed.landing) as landing, ExitStack() as stack:
-        with remote.connect() as connection:
-            rows = Rows(dialect_of(connection), feed.row.query or _table(connection, feed))
-            if clash := next(_clashes([column.name for column in rows.columns], engine), None):
-                raise Refusal(f"{clash} Rename it, in the feed's `query`.")
-            condition = rows.from_bound(increment, since) if increment and since is not None else None
-            since = None if condition is None else since
-            spool = stack.enter_context(spooled(rows.schema, rows.batches(condition), progress))
-            # A partial copy says that it is one in its rows, so it can't be empty.
-            if since is not None and not spool.count:
-                spool, since = stack.enter_context(spooled(rows.schema, rows.batches(), progress)), None
-        landing.publish(feed.full_name, [(column.name, column.type) for column in rows.columns], spool, since)
-    notes = [
-        f"{column.name} landed as text, as not all of its values fit the type {column.declared}."
-        for column in rows.columns
-        if column.fell_back_to_text
-    ]
-    return Copy(spool.count, since, notes + landing.warnings)
+@dataclass(frozen=True, eq=False)
+class Job:
+    feed: Feed
+    since: str | None = None  # the bound, if only the rows from there on are needed
+    last: Details = field(default_factory=Details)
 
 
-def _table(connection: sa.Connection, feed: Feed) -> sa.TableClause:
-    schemas = [feed.row.schema_name] if feed.row.schema_name else schemas_to_try(connection, feed.row.source)
-    for schema in schemas:
-        if sa.inspect(connection).has_table(feed.row.table, schema):
-            return sa.table(feed.row.table, schema=schema)
-    raise Refusal(
-        f'The connection "{feed.row.connection}" shows no table {feed.row.table} in {" or ".join(schemas)}. '
-        "Check the feed's `table` and `schema`, and the user's privileges."
-    )
+class Copier:
+    def __init__(self, landing: Landing, feeds: list[Feed], folder: Path, say: Callable[[str], None]) -> None:
+        """`feeds` are all of the sheet's."""
+        self.landing, self.feeds, self.folder, self.say = landing, feeds, folder, say
+        self.failed: list[Feed] = []
 
+    def copy(self, connection: str, jobs: list[Job]) -> None:
+        """Reads all of a connection's feeds in one transaction, and so as of one moment."""
+        with ExitStack() as stack:
+            try:
+                remote = Remote(connection, self.folder)
+                link = stack.enter_context(remote.connect())
+                started_at = self.landing.now()
+                with remote.explained():
+                    dialect = dialect_of(link)
+            except Refusal as refusal:
+                for job in jobs:
+                    self._fail(job.feed, refusal, str(refusal), self.landing.now())
+                return
 
-def _clashes(names: list[str], engine: str) -> Iterator[str]:
-    """Only PostgreSQL tells names apart by their case."""
-    for name, count in Counter(name if engine == "postgres" else name.lower() for name in [*names, SINCE]).items():
-        if count > 1:
-            yield f"The landing table would have two columns called {name}."
+            @contextmanager
+            def reading() -> Iterator[None]:
+                with remote.explained(), dialect.attempt():
+                    yield
+
+            # Every table is looked at before any is read, which keeps them all from being truncated meanwhile.
+            selections = {}
+            for job in jobs:
+                with self._alone(job.feed, started_at, may_quote=False), reading():
+                    selections[job] = select(dialect, job.feed, self.feeds, job.last, self.landing)
+            for job, selection in selections.items():
+                with self._alone(job.feed, started_at, may_quote=True), ExitStack() as files:
+                    start = time.monotonic()
+                    with reading():
+                        copy = self._read(job, selection, started_at, files)
+                    self._land(job.feed, copy, selection, start)
+            link.invalidate()  # a connection that has broken can't even roll back
+
+    def _read(self, job: Job, selection: Selection, started_at: str, files: ExitStack) -> Copy:
+        rows, last_said = selection.rows, time.monotonic()
+
+        def progress(count: int) -> None:
+            nonlocal last_said
+            if time.monotonic() - last_said >= PROGRESS_SECONDS:
+                last_said = time.monotonic()
+                self.say(f"{job.feed.full_name}: read {count:,} rows so far")
+
+        condition = None
+        if selection.increment and job.since is not None:
+            condition = rows.from_bound(selection.increment, job.since)
+        since = None if condition is None else job.since
+        spool = files.enter_context(spooled(rows.schema, rows.batches(condition), progress))
+        # A partial copy says that it is one in its rows, so it can't be empty.
+        if since is not None and not spool.count:
+            spool, since = files.enter_context(spooled(rows.schema, rows.batches(), progress)), None
+        record = Record(job.feed.full_name, started_at, spool.count, details=selection.details)
+        return Copy(job.feed.landing, [(column.name, column.type) for column in rows.columns], spool, since, record)
+
+    def _land(self, feed: Feed, copy: Copy, selection: Selection, start: float) -> None:
+        notes: list[str] = []
+        if not self.landing.publish(copy, notes.append):
+            self.say(f"{feed.full_name}: a newer copy has landed meanwhile, and stays.")
+            return
+        bound = "" if copy.since is None else f" from {copy.since} on"
+        rows = "1 row" if copy.spool.count == 1 else f"{copy.spool.count:,} rows"
+        self.say(f"{feed.full_name}: copied {rows}{bound} in {time.monotonic() - start:.1f} s")
+        if selection.secrets:
+            notes.append(f"left out, as secrets: {', '.join(selection.secrets)}. To copy one, list it in `columns`.")
+        if new := selection.details.new_columns:
+            notes.append(new_columns_line(feed, new))
+        for note in notes:
+            self.say(f"{feed.full_name}: {note}")
+
+    @contextmanager
+    def _alone(self, feed: Feed, started_at: str, may_quote: bool) -> Iterator[None]:
+        """One feed's failure stops no other. Once rows are read, a database's message `may_quote` them."""
+        try:
+            yield
+        except ValueRefusal as refusal:
+            self._fail(feed, refusal, refusal.recorded, started_at)
+        except Exception as error:
+            is_ours = isinstance(error, Refusal) and not isinstance(error, ConnectionFailure)
+            self._fail(feed, error, str(error) if is_ours or not may_quote else UNQUOTED, started_at)
+
+    def _fail(self, feed: Feed, error: Exception, recorded: str, started_at: str) -> None:
+        self.failed.append(feed)
+        self.say(f"{feed.full_name}: FAILED. {error if isinstance(error, Refusal) else plain_error(str(error))}")
+        with suppress(Exception):  # the warehouse may be what failed, and the command fails either way
+            self.landing.note_failure(feed.landing, Record(feed.full_name, started_at, failure=recorded))

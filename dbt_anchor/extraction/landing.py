@@ -3,8 +3,9 @@
 import datetime as dt
 import io
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -13,90 +14,132 @@ import pyarrow.csv
 from dbt.adapters.factory import FACTORY
 from dbt_common.events.event_manager_client import get_event_manager
 
+from dbt_anchor.extraction.records import Record
 from dbt_anchor.extraction.spool import Spool
 
 SINCE = "_copied_since"
 
 
+@dataclass(frozen=True)
+class Copy:
+    """`columns` are pairs of a name and a type, which is None where nothing tells it."""
+
+    table: str
+    columns: list[tuple[str, str | None]]
+    spool: Spool
+    since: str | None
+    record: Record
+
+
 class Landing:
-    """One feed's landing table. `columns` are pairs of a name and a type, which is None where nothing tells it."""
+    """Uses the adapter that dbt has just set up, so that every setting of the profile holds."""
 
-    def __init__(self, adapter: Any, table: str) -> None:
-        self.adapter, self.table = adapter, table
-        self.warnings: list[str] = []
+    holds_nul = True
+    tells_case = False  # whether two columns' names may differ by their case alone
+    not_in_names = ""  # the characters that a column's name can't have
 
-    def publish(self, feed: str, columns: list[tuple[str, str | None]], spool: Spool, since: str | None) -> None:
-        self._fill(columns, spool, since)
-        self.call("finish_copy", feed=feed)
+    def __init__(self, adapter: Any) -> None:
+        self.adapter = adapter
+        self._call_alone("prepare_landing")
 
-    def call(self, macro: str, **arguments: Any) -> Any:
-        return self.adapter.execute_macro(macro, project="dbt_anchor", kwargs={"table": self.table, **arguments})
+    def now(self) -> str:
+        return str(self._call_alone("warehouse_time"))
+
+    def note_failure(self, table: str, record: Record) -> None:
+        self._call_alone("note_failed_copy", table=table, record=asdict(record))
+
+    def publish(self, copy: Copy, warn: Callable[[str], None]) -> bool:
+        """False if a newer copy is in place, and stays. Leaving the connection rolls back."""
+        with _warnings_to(warn), self.adapter.connection_named("extract"):
+            if not self._call("begin_copy", table=copy.table, started_at=copy.record.started_at):
+                return False
+            return self._write(copy)
+
+    def _write(self, copy: Copy) -> bool:
+        raise NotImplementedError
+
+    def _shape(self, copy: Copy, rows: str | None = None) -> str:
+        """Returns the statement that fills the table."""
+        arguments = {"columns": copy.columns, "started_at": copy.record.started_at, "rows": rows, "since": copy.since}
+        return str(self._call("write_copy", table=copy.table, **arguments))
+
+    def _finish(self, copy: Copy, *statements: str) -> bool:
+        return bool(self._call("finish_copy", table=copy.table, record=asdict(copy.record), statements=[*statements]))
+
+    def _call(self, macro: str, **arguments: Any) -> Any:
+        return self.adapter.execute_macro(macro, project="dbt_anchor", kwargs=arguments)
+
+    def _call_alone(self, macro: str, **arguments: Any) -> Any:
+        with self.adapter.connection_named("extract"):
+            return self._call(macro, **arguments)
 
     @property
     def _handle(self) -> Any:
         return self.adapter.connections.get_thread_connection().handle
 
-    def _fill(self, columns: list[tuple[str, str | None]], spool: Spool, since: str | None) -> None:
-        raise NotImplementedError
-
 
 class PostgreSQL(Landing):
-    def _fill(self, columns: list[tuple[str, str | None]], spool: Spool, since: str | None) -> None:
-        statement = self.call("write_copy", columns=columns)
-        for batch in spool.batches():
+    holds_nul = False
+    tells_case = True
+
+    def _write(self, copy: Copy) -> bool:
+        statement = self._shape(copy)
+        for batch in copy.spool.batches():
             values = [
                 pc.binary_join_element_wise("\\x", texts, "") if kind == "bytes" else texts
-                for texts, (_, kind) in zip(batch.columns, columns, strict=True)
+                for texts, (_, kind) in zip(batch.columns, copy.columns, strict=True)
             ]
-            values.append(pa.repeat(pa.scalar(since, pa.string()), batch.num_rows))
+            values.append(pa.repeat(pa.scalar(copy.since, pa.string()), batch.num_rows))
             # Arrow quotes every text and no null, which is how `copy` tells an empty text from a null.
             lines, options = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=False)
             pyarrow.csv.write_csv(pa.record_batch(values, [*batch.schema.names, SINCE]), lines, options)
             lines.seek(0)
             self._handle.cursor().copy_expert(statement, lines, size=2**20)
+        return self._finish(copy)
 
 
 class DuckDB(Landing):
-    def _fill(self, columns: list[tuple[str, str | None]], spool: Spool, since: str | None) -> None:
+    def _write(self, copy: Copy) -> bool:
         cursor = self._handle.cursor()
-        statement = self.call("write_copy", columns=columns, rows="_copied_rows", since=since)
-        stream = pa.RecordBatchReader.from_batches(spool.schema, spool.batches())
+        statement = self._shape(copy, "_copied_rows")
+        stream = pa.RecordBatchReader.from_batches(copy.spool.schema, copy.spool.batches())
         cursor.register("_copied_rows", stream.__arrow_c_stream__())  # given the reader itself, Arrow reads ahead
         cursor.execute(statement)
+        return self._finish(copy)
 
 
 class BigQuery(Landing):
-    def _fill(self, columns: list[tuple[str, str | None]], spool: Spool, since: str | None) -> None:
+    not_in_names = '!"$()*,./;?@[\\]^`{}~'
+
+    def _write(self, copy: Copy) -> bool:
         from google.cloud import bigquery
 
-        relation = self.call("landing_relation").replace_path(identifier=f"_copying_{uuid.uuid4().hex}")
-        fields = [bigquery.SchemaField(f"c{number}", "STRING") for number in range(len(columns))]
+        relation = self._call("landing_relation", table=f"_copying_{uuid.uuid4().hex}")
+        fields = [bigquery.SchemaField(f"c{number}", "STRING") for number in range(len(copy.columns))]
         scratch = bigquery.Table(f"{relation.database}.{relation.schema}.{relation.identifier}", fields)
         scratch.expires = dt.datetime.now(dt.UTC) + dt.timedelta(hours=12)  # should the copy be killed
         self._handle.create_table(scratch)
         try:
-            if spool.count:
+            if copy.spool.count:
                 config = bigquery.LoadJobConfig(source_format="PARQUET")
-                self._handle.load_table_from_file(spool.file, scratch, rewind=True, job_config=config).result()
-            self.call("write_copy", columns=columns, rows=str(relation), since=since)
+                self._handle.load_table_from_file(copy.spool.file, scratch, rewind=True, job_config=config).result()
+            return self._finish(copy, self._shape(copy, str(relation)))
         finally:
             self._handle.delete_table(scratch, not_found_ok=True)
 
 
-@contextmanager
-def claimed(engine: str, table: str) -> Iterator[Landing]:
-    """Uses the adapter that dbt has just set up, so that every setting of the profile holds. Leaving rolls back."""
-    adapter: Any = FACTORY.lookup_adapter(engine)
-    landing = {"postgres": PostgreSQL, "duckdb": DuckDB, "bigquery": BigQuery}[engine](adapter, table)
+def open_landing(engine: str) -> Landing:
+    return {"postgres": PostgreSQL, "duckdb": DuckDB, "bigquery": BigQuery}[engine](FACTORY.lookup_adapter(engine))
 
+
+@contextmanager
+def _warnings_to(warn: Callable[[str], None]) -> Iterator[None]:
     def hear(event: Any) -> None:
         if event.info.name == "JinjaLogWarning":
-            landing.warnings.append(event.data.msg)
+            warn(event.data.msg)
 
     get_event_manager().add_callback(hear)
     try:
-        with adapter.connection_named("extract"):
-            landing.call("begin_copy")
-            yield landing
+        yield
     finally:
         get_event_manager().callbacks.remove(hear)

@@ -1,93 +1,124 @@
 """Streams a remote table or query, as batches of text."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
 
-from dbt_anchor.extraction.columns import TIMES, Column
-from dbt_anchor.extraction.dialects import Dialect
-from generator.faults import Refusal, unknown
+from dbt_anchor.extraction.columns import TIMES, Column, Misfit, as_text
+from dbt_anchor.extraction.dialects.base import Conversion, Dialect, Origin
+from dbt_anchor.extraction.records import ValueRefusal
+from dbt_anchor.extraction.spellings import as_parent_spells
 
+ALIAS = "copied"
 BATCH_BYTES = 4_000_000
 MOST_VALUES = 100_000
 Condition = sa.ColumnElement[bool]
 
 
-class Rows:
-    def __init__(self, dialect: Dialect, origin: sa.TableClause | str, only: list[str] | None = None) -> None:
-        """`origin` is a table or the text of a query. Of its columns, `only` those are read if it is given."""
-        self.dialect, self.connection = dialect, dialect.connection
-        self.source = _subquery(origin) if isinstance(origin, str) else origin
-        with self.connection.execute(sa.select(sa.text("*")).select_from(self.source).where(sa.false())) as probe:
+class Source:
+    """A table or a query, and the names of all its columns."""
+
+    def __init__(self, dialect: Dialect, origin: Origin) -> None:
+        self.dialect, self.origin = dialect, origin
+        if isinstance(origin, str):
+            self.clause, self.label = _subquery(origin), "the query"
+            with dialect.connection.execute(self.select(sa.text("*")).where(sa.false())) as probe:
+                self.names = list(probe.keys())
+        else:
+            self.clause, self.label = origin.alias(ALIAS), origin.name
+            self.names = dialect.column_names(origin)
+
+    def select(self, *values: Any) -> sa.Select[Any]:
+        return sa.select(*values).select_from(self.clause)
+
+    def column(self, name: str) -> sa.ColumnElement[Any]:
+        return sa.literal_column(self.dialect.quoted(name))
+
+    def conversions(self, names: list[str]) -> dict[str, Conversion]:
+        """Looking also keeps the table from being altered or truncated until the connection ends."""
+        with self.dialect.connection.execute(self.select(*map(self.column, names)).where(sa.false())) as probe:
             description = list(probe.cursor.description)
-            names = list(probe.keys())
-        conversions = dialect.conversions(description, None if isinstance(origin, str) else origin)
-        columns = map(Column, names, conversions)
-        self.columns = [column for column in columns if only is None or column.name in only]
-        self.schema = pa.schema([(f"c{number}", pa.string()) for number in range(len(self.columns))])
+        return dict(zip(names, self.dialect.conversions(names, description, self.origin), strict=True))
+
+
+class Rows:
+    def __init__(self, source: Source, columns: list[Column], key: Sequence[str] = ()) -> None:
+        """A row that can't be copied is named by its `key`."""
+        self.source, self.columns, self.key = source, columns, key
+        self.connection = source.dialect.connection
+        self.schema = pa.schema([(f"c{number}", pa.string()) for number in range(len(columns))])
 
     def batches(self, condition: Condition | None = None) -> Iterator[pa.RecordBatch]:
-        values = [self._sql(column, column.conversion.sql) for column in self.columns]
-        query = sa.select(*(value.label(name) for value, name in zip(values, self.schema.names, strict=True)))
-        query = query.select_from(self.source)
+        values = map(self._sql, self.columns)
+        query = self.source.select(*(value.label(name) for value, name in zip(values, self.schema.names, strict=True)))
         query = query if condition is None else query.where(condition)
         options = {"stream_results": True, "max_row_buffer": 1}
         with self.connection.execute(query, execution_options=options) as result:
             size = 16
             while rows := result.fetchmany(size):
-                texts = map(Column.take, self.columns, zip(*rows, strict=True))
-                batch = pa.record_batch(list(texts), self.schema)
+                try:
+                    texts = list(map(Column.take, self.columns, zip(*rows, strict=True)))
+                except Misfit as misfit:
+                    raise self._refusal(misfit, rows[misfit.index]) from None
+                batch = pa.record_batch(texts, self.schema)
                 yield batch
                 size = max(1, min(size * 4, size * BATCH_BYTES // batch.nbytes, MOST_VALUES // len(self.columns)))
 
-    def from_bound(self, increment: str, since: str) -> Condition | None:
+    def from_bound(self, increment: Column, since: str) -> Condition | None:
         """Picks the rows whose `increment` is `since` or more, or null. None if the column has changed its type."""
-        column = self._named(increment)
-        value = self._sql(column)
-        if not column.declared:
-            sample = sa.select(value).select_from(self.source).where(value.is_not(None)).limit(1)
-            column.take(self.connection.scalars(sample).all())
+        value = self.source.column(increment.name)
         try:
-            return self.dialect.from_bound(value, _bound(since, column))
-        except (ValueError, ArithmeticError):
+            if not increment.family:
+                increment.take(
+                    self.connection.scalars(self.source.select(value).where(value.is_not(None)).limit(1)).all()
+                )
+            return self.source.dialect.from_bound(value, _bound(since, increment))
+        except (ValueError, ArithmeticError, Misfit):
             return None
 
-    def _named(self, name: str) -> Column:
-        found = [column for column in self.columns if column.name == name]
-        if not found:
-            raise Refusal(unknown("The increment's column", name, (column.name for column in self.columns)))
-        return found[0]
+    def _sql(self, column: Column) -> sa.ColumnElement[Any]:
+        dialect, origin = self.source.dialect, self.source.origin
+        value = dialect.quoted(column.name)
+        if column.is_key and column.family in ("text", None) and not isinstance(origin, str):
+            value = as_parent_spells(dialect, origin, column.name, ALIAS)
+        return sa.literal_column(column.conversion.sql.format(value))
 
-    def _sql(self, column: Column, template: str = "{0}") -> sa.ColumnElement[Any]:
-        preparer = self.connection.dialect.identifier_preparer
-        name = self.connection.dialect.denormalize_name(column.name) if _folds_up(self.connection) else column.name
-        quote = preparer.final_quote
-        return sa.literal_column(template.format(preparer.initial_quote + str(name).replace(quote, quote * 2) + quote))
+    def _refusal(self, misfit: Misfit, row: Sequence[Any]) -> ValueRefusal:
+        values = {column.name: value for column, value in zip(self.columns, row, strict=True)}
+        names = [name for name in self.key if name in values] or list(values)[:1]
+        key = " and ".join(f"{name} is {_shown(values[name])}" for name in names)
+        return ValueRefusal(
+            f"In {self.source.label}, where {key}, {misfit.column} has the value {_shown(values[misfit.column])}, "
+            f"which {misfit.problem}. "
+            "Mend it in the source, or give the feed a `query` that converts it or leaves it out.",
+            f"In {self.source.label}, {misfit.column} has a value that {misfit.problem}.",
+        )
 
 
-def _folds_up(connection: sa.Connection) -> bool:
-    """SQLAlchemy shows the upper-case names of Oracle and its like in lower case."""
-    return bool(getattr(connection.dialect, "requires_name_normalize", False))
+def _shown(value: Any) -> str:
+    if value is None:
+        return "null"
+    return repr(value[:80]) if isinstance(value, str) else as_text(value)[:80]
 
 
 def _subquery(query: str) -> sa.FromClause:
     """A colon is escaped, or it would start a parameter's name. The line ends close a last comment."""
     text = query.strip().rstrip(";").replace(":", r"\:")
-    return sa.text(f"\n{text}\n").columns().subquery("copied")
+    return sa.text(f"\n{text}\n").columns().subquery(ALIAS)
 
 
 def _bound(since: str, column: Column) -> Any:
     """The bound as a value of the column's own type, so that it can use an index."""
-    if column.declared in TIMES:
+    if column.family in TIMES:
         time = dt.datetime.fromisoformat(since)
-        if column.declared == "date":
+        if column.family == "date":
             return time.date()
         return time.astimezone(dt.UTC) if time.tzinfo else time
-    if column.declared in ("bigint", "numeric", "float"):
+    if column.family in ("bigint", "numeric", "float"):
         number = Decimal(since)
         return int(number) if number == int(number) and abs(number) < 2**63 else number
     return since

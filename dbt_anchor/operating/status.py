@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from dbt_anchor.connection import Connection
+from dbt_anchor.operating.drift import drift_lines, find_drift
 from dbt_anchor.operating.reports import detailed, paragraphs, section
+from generator.model.entities import Feed
 from generator.model.warehouse import Warehouse
 
 MOST_NAMES = 5
@@ -21,10 +23,12 @@ class Status:
     failed: list[dict[str, str]]
     behind: list[dict[str, str]]
     left_behind: list[dict[str, str]]
+    copies: list[dict[str, Any]]
+    drift: list[dict[str, Any]]
 
     @property
     def is_well(self) -> bool:
-        return not self.failed and not any(feed["failure"] or feed["is_stale"] for feed in self.feeds)
+        return not any(self._failures()) and not any(feed["is_stale"] for feed in self.feeds)
 
     def text(self) -> str:
         return paragraphs(lines for lines in self._sections() if len(lines) > 1) or "There are no feeds."
@@ -32,23 +36,51 @@ class Status:
     def _sections(self) -> Iterator[list[str]]:
         header = ["feed", "last run (UTC)", "rows", "skipped", "last new rows (UTC)", "state"]
         yield _columns(header, map(_feed_cells, self.feeds))
+        yield _columns(["copy of", "last copy (UTC)", "rows", "state"], map(_copy_cells, self.copies))
         yield load_lines(self.loads)
-        failures = [(feed["feed"], feed["failure"]) for feed in self.feeds if feed["failure"]]
-        failures += [(item["table"], item["failure"]) for item in self.failed]
-        yield section("Failed:", (detailed(*failure) for failure in failures))
+        yield section("Failed:", (detailed(*failure) for failure in self._failures()))
+        yield drift_lines(self.drift)
         yield section("Behind, until the next build:", _behind_lines(self.behind))
         yield section("Left behind, until `prune`:", (item["table"] for item in self.left_behind))
 
+    def _failures(self) -> Iterator[tuple[str, str]]:
+        yield from ((f"the copy of {copy['feed']}", copy["failure"]) for copy in self.copies if copy["failure"])
+        yield from ((feed["feed"], feed["failure"]) for feed in self.feeds if feed["failure"])
+        yield from ((item["table"], item["failure"]) for item in self.failed)
+
 
 def read_status(connection: Connection, warehouse: Warehouse, feed_name: str | None) -> Status:
-    status = Status(**connection.ask("give_status", feed=feed_name))
+    answer = connection.ask("give_status", feed=feed_name)
+    report, only = answer.pop("sources"), answer.pop("only")
+    retired = {feed["feed"] for feed in answer["feeds"] if feed["is_retired"]}
+    shown = [feed for feed in warehouse.feeds if only in (None, feed.full_name) and feed.full_name not in retired]
+    copies = [_copy_status(feed, report["copies"].get(feed.landing, {})) for feed in shown if feed.row.connection]
+    drift = [item for item in find_drift(warehouse, report) if only in (None, item["feed"])]
+    status = Status(**answer, copies=copies, drift=drift)
     limits = {feed.full_name: feed.row.stale_after for feed in warehouse.feeds}
     now = dt.datetime.fromisoformat(status.now)
     for feed in status.feeds:
         limit, last = limits.get(feed["feed"]), feed["last_load"]
         is_overdue = limit is not None and (not last or now - dt.datetime.fromisoformat(last) > limit)
         feed["is_stale"] = is_overdue and not feed["is_retired"]
+        feed["has_copy_failed"] = any(copy["failure"] for copy in copies if copy["feed"] == feed["feed"])
     return status
+
+
+def _copy_status(feed: Feed, record: dict[str, Any]) -> dict[str, Any]:
+    landed, failed = record.get("landed", {}), record.get("failed", {})
+    has_failed = failed and failed["started_at"] >= landed.get("started_at", "")
+    return {
+        "feed": feed.full_name,
+        "last_copy": landed.get("started_at"),
+        "rows": landed.get("rows", 0),
+        "failure": f"At {_time(failed['started_at'])}: {failed['failure']}" if has_failed else None,
+    }
+
+
+def _copy_cells(copy: dict[str, Any]) -> list[Any]:
+    state = "ok" if copy["last_copy"] else "none recorded"
+    return [copy["feed"], _time(copy["last_copy"]), copy["rows"], "FAILED" if copy["failure"] else state]
 
 
 def load_lines(loads: list[dict[str, Any]]) -> list[str]:
@@ -79,6 +111,7 @@ def _behind_lines(behind: list[dict[str, str]]) -> Iterator[str]:
 def _feed_cells(feed: dict[str, Any]) -> list[Any]:
     states = {
         "FAILED": feed["failure"],
+        "COPY FAILED": feed["has_copy_failed"],
         "STALE": feed["is_stale"],
         "replaced": feed["is_retired"],
         "never run": not feed["last_run"],

@@ -1,13 +1,28 @@
 {# For the command `add`: a schema's columns, and its primary and foreign keys. #}
 {% macro give_catalogue(schema, database=none) %}
-    {% do dbt_anchor.give_answer(dbt_anchor.dispatch('catalogue')(schema, database or target.database)) %}
+    {% set catalogue = dbt_anchor.dispatch('catalogue')(schema, database or target.database) %}
+    {% do dbt_anchor.give_answer(dict(catalogue, quote=adapter.quote('')[0])) %}
 {% endmacro %}
 
 
-{# `columns` gives (table, its comment, is a view, column, type, comment), and `keys` gives
-   (table, columns, parent's schema, parent, its columns), with lists as JSON and no parent for a primary key.
-   `heirs` gives (table, the table that it inherits from). #}
-{% macro catalogue_from(columns, keys, heirs=none) %}
+{# A query's result, as text. #}
+{% macro give_rows(query) %}
+    {% set rows = [] %}
+    {% for row in dbt_anchor.fetch_rows(query) %}
+        {% set texts = [] %}
+        {% for value in row %}
+            {% do texts.append(none if value is none else value | string) %}
+        {% endfor %}
+        {% do rows.append(texts) %}
+    {% endfor %}
+    {% do dbt_anchor.give_answer(rows) %}
+{% endmacro %}
+
+
+{# `columns` gives (table, its comment, is a view, column, type, comment, is not null, its enum's name, whether it
+   compares loosely). `keys` gives (table, columns, parent's schema, parent, its columns), with lists as JSON and no
+   parent for a primary key. `checks` gives (table, a check's SQL), and `heirs` (table, the one it inherits from). #}
+{% macro catalogue_from(columns, keys, checks, heirs=none) %}
     {% set found = [] %}
     {% for row in dbt_anchor.fetch_rows(keys) %}
         {% do found.append([row[0], fromjson(row[1]), row[2], row[3], fromjson(row[4] or '[]')]) %}
@@ -15,6 +30,7 @@
     {{ return({
         'columns': dbt_anchor.fetch_rows(columns) | map('list') | list,
         'keys': found,
+        'checks': dbt_anchor.fetch_rows(checks) | map('list') | list,
         'heirs': dbt_anchor.fetch_rows(heirs) | map('list') | list if heirs else [],
     }) }}
 {% endmacro %}

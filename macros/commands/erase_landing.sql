@@ -1,56 +1,171 @@
-{# Taking the values of erased keys out of landing tables. #}
+{# Taking the values of erased keys out of landing tables, with no change in the rows that a load takes.
+   feeds/erased_copies.sql has the staging view's side. #}
 
-{# For a staging view's state: the business key as `sql` over the landing table, and the words of every cell that is
-   not an attribute's, among which are the columns that a load still `needs` of an erased key. #}
-{% macro landing_key(spec, given) %}
-    {% set parts, types, needed = [], [], [spec.filter or ''] %}
-    {% for part in dbt_anchor.parts_of(dbt_anchor.subset(spec.outputs, spec.feed.key_columns)) %}
-        {% do parts.append(dbt_anchor.converted('(' ~ part.sql ~ ')', given[part.name],
-            part.type, spec.zone, {'label': 'The key'}, true)) %}
-        {% do types.append(part.type) %}
+{# By feed, each landing table's `relation`, the `details` of its last copy, and the `state` of its staging view. #}
+{% macro landing_tables() %}
+    {% set tables, names = {}, {} %}
+    {% for table, record in dbt_anchor.all_copy_records().items() if record.landed %}
+        {% do names.update({table: record.landed.feed}) %}
+        {% do tables.update({record.landed.feed: {
+            'relation': dbt_anchor.landing_relation(table), 'details': record.landed.details, 'state': {}}}) %}
     {% endfor %}
-    {% for name, output in spec.outputs.items() if name not in spec.feed.attributes %}
-        {% do needed.extend(output.parts | map(attribute='sql')) %}
+    {% for state in dbt_anchor.run_memory().states.values() if state.landing_key %}
+        {% set relation = dbt_anchor.relation_at(state.feed.landing or state.landing_key.table) %}
+        {% set feed = state.feed.name or names.get(relation.identifier) or relation.identifier %}
+        {% do tables.setdefault(feed, {'relation': relation, 'details': {}}).update({'state': state}) %}
     {% endfor %}
-    {% set key = dbt_anchor.key_text(dbt_anchor.business_key(parts, types), dbt_anchor.business_key_type(types)) %}
-    {{ return({'sql': key, 'needs': needed | join(' ') | lower}) }}
-{% endmacro %}
-
-
-{% macro landed_states() %}
-    {{ return(dbt_anchor.run_memory().states.values() | selectattr('landing_key') | list) }}
+    {{ return(tables) }}
 {% endmacro %}
 
 
 {% macro landing_amendments(anchor) %}
-    {% set amendments = [] %}
-    {% for state in dbt_anchor.landed_states()
-        if dbt_anchor.attribute_columns_of(anchor, state.feed.attributes, state.feed.attributes) %}
-        {% set relation = dbt_anchor.relation_at(state.feed.landing) %}
-        {% do amendments.extend([{'relation': relation, 'feed': state.feed.name}]
-            if dbt_anchor.existing(relation) else []) %}
+    {% set tables, amendments = dbt_anchor.landing_tables(), [] %}
+    {% for feed, table in tables.items() if dbt_anchor.existing(table.relation) %}
+        {% if dbt_anchor.landing_blankings(tables, feed, anchor) %}
+            {% do amendments.append({'relation': table.relation, 'feed': feed}) %}
+        {% endif %}
     {% endfor %}
     {{ return(amendments) }}
 {% endmacro %}
 
 
-{# Blanks the erased keys in a feed's landing table, in every column that its loads don't need. #}
-{% macro landing_erasures(feed) %}
-    {% set statements = [] %}
-    {% for state in dbt_anchor.landed_states() if state.feed.name == feed %}
-        {% set relation, attributes = dbt_anchor.relation_at(state.feed.landing), state.feed.attributes %}
-        {% for anchor in dbt_anchor.erased_counts()
-            if dbt_anchor.attribute_columns_of(anchor, attributes, attributes) %}
-            {% set columns = [] %}
-            {% for name in dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) if name != '_copied_since' %}
-                {% set is_needed = modules.re.search('(?<!\\w)' ~ modules.re.escape(name | lower) ~ '(?!\\w)',
-                    state.landing_key.needs) %}
-                {% do columns.extend([] if is_needed else [name]) %}
-            {% endfor %}
-            {% set blanking = dbt_anchor.blanking_statement(relation, columns, anchor,
-                state.landing_key.sql, 'business_key') %}
-            {% do statements.extend([blanking] if columns else []) %}
-        {% endfor %}
+{# The statements that blank every erased key in a feed's landing table. A new `copy` is not yet among the records. #}
+{% macro landing_erasures(feed, copy=none) %}
+    {% set anchors, statements = dbt_anchor.erased_counts({'erased': true}) if dbt_anchor.log_relation() else [], [] %}
+    {% set tables = dbt_anchor.landing_tables() if anchors else {} %}
+    {% if copy %}
+        {% do tables.setdefault(feed, {'state': {}}).update(copy) %}
+    {% endif %}
+    {% for anchor in anchors %}
+        {% do statements.extend(dbt_anchor.landing_blankings(tables, feed, anchor)) %}
     {% endfor %}
     {{ return(statements) }}
 {% endmacro %}
+
+
+{# The rows are found by the key of each feed that gives the anchor's attributes from the same source table. #}
+{% macro landing_blankings(tables, feed, anchor) %}
+    {% set table, statements = tables[feed], [] %}
+    {% for name, giver in tables.items() if giver.state %}
+        {% set attributes = giver.state.feed.attributes %}
+        {% set is_same_table = name == feed or name in table.details.siblings or feed in giver.details.siblings %}
+        {% if is_same_table and dbt_anchor.attribute_columns_of(anchor, attributes, attributes) %}
+            {% do statements.extend(dbt_anchor.blankings_by(giver.state, table, anchor, name == feed)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}
+
+
+{# In the `giver`'s own copy, every column goes that its loads don't need. In another feed's, only the values do. #}
+{% macro blankings_by(giver, table, anchor, is_own) %}
+    {% set columns, named = dbt_anchor.column_names_of(table.relation), dbt_anchor.columns_named %}
+    {% set key = giver.landing_key.get('slot', []) | selectattr('is_key') | list %}
+    {% if not dbt_anchor.can_run_on(key | map(attribute='sql') | join('\n'), giver, columns) %}
+        {{ return([]) }}
+    {% endif %}
+    {% set own = table.state.landing_key or {} %}
+    {% set kept = ['_copied_since', '_erased_as'] + named(own.needs or '', columns) + table.details.get('needs', []) %}
+    {% for other, sql in own.get('values', {}).items() if other != anchor or not is_own %}
+        {% do kept.extend(named(sql, columns)) %}
+    {% endfor %}
+    {% for other, names in table.details.get('values', {}).items() if other != anchor or not is_own %}
+        {% do kept.extend(names) %}
+    {% endfor %}
+
+    {% set decides = own.decides or {'choose': []} %}
+    {% set ranking = decides.choose | map('first') | join('\n') %}
+    {% set deciding = [decides.filter, decides.deleted, ranking] | select | join('\n') %}
+    {% set values = named(giver.landing_key.get('values', {}).get(anchor, ''), columns) | reject('in', kept) | list %}
+    {% set slot = own.get('slot', []) | map(attribute='sql') | join('\n') %}
+    {% set can_note = own.heeds_erasure and '_erased_as' in columns
+        and dbt_anchor.can_run_on(deciding ~ '\n' ~ slot, table.state, columns) %}
+    {% set noted = named(deciding, values) if can_note else [] %}
+    {% do kept.extend(named(deciding, columns) + table.details.get('decides', [])) %}
+    {% set blanked = dbt_anchor.quoted_all((columns if is_own else values) | reject('in', kept) | list + noted) %}
+
+    {# Format 2 kept the business key's SQL. #}
+    {% set business_key = dbt_anchor.landed_slot(table.relation, key, giver)[0] if key else giver.landing_key.sql %}
+    {% set is_erased = dbt_anchor.is_erased(business_key, anchor, 'business_key') %}
+    {% set statements = [] %}
+    {% if noted %}
+        {% do statements.append(dbt_anchor.noting_statement(table.relation, decides, is_erased)) %}
+    {% endif %}
+    {% if slot and named(ranking, noted) %}
+        {% set rivalry = dbt_anchor.landed_slot(table.relation, own.slot, table.state) %}
+        {% do statements.append(dbt_anchor.losers_statement(table.relation, dict(decides, slot=rivalry))) %}
+    {% endif %}
+    {% if blanked %}
+        {% do statements.append('update {} as _stored set {} = null\nwhere {} and ({} is not null)'.format(
+            table.relation, blanked | join(' = null, '), is_erased, blanked | join(' is not null or '))) %}
+    {% endif %}
+    {{ return(statements) }}
+{% endmacro %}
+
+
+{# A copy that was made after an edit of the sheet may lack a column that the last build read. #}
+{% macro can_run_on(sql, state, columns) %}
+    {% set read = dbt_anchor.columns_named(sql, state.source.columns if state.source else []) %}
+    {{ return(columns and not read | reject('in', columns) | list) }}
+{% endmacro %}
+
+
+{# What rows compete for: the business key as text, and perhaps a time. The casts suit this table's own types. #}
+{% macro landed_slot(relation, parts, state) %}
+    {% set query = dbt_anchor.source_query(relation, {'slot': {'parts': parts}}, none) %}
+    {% set given, values = dbt_anchor.dispatch('columns_of')(query), [] %}
+    {% for part in parts %}
+        {% do values.append(dbt_anchor.converted('(' ~ part.sql ~ ')', given[part.name],
+            part.type, state.feed.identity.timezone, {'label': 'The key'}, part.is_key)) %}
+    {% endfor %}
+    {% set types = parts | selectattr('is_key') | map(attribute='type') | list %}
+    {% set key = dbt_anchor.business_key(values[:types | length], types) %}
+    {{ return([dbt_anchor.key_text(key, dbt_anchor.business_key_type(types))] + values[types | length:]) }}
+{% endmacro %}
+
+
+{% macro noting_statement(relation, decides, is_erased) -%}
+update {{ relation }} as _stored
+set _erased_as = case
+    when not coalesce(({{ decides.filter or 'true' }}), false) then 'skipped'
+    when ({{ decides.deleted or 'false' }}) then 'deleted'
+    else 'read'
+end
+where _erased_as is null and {{ is_erased }}
+{%- endmacro %}
+
+
+{# Where an erased row competes, only the first by `choose` is read from now on, as its rank is about to go. #}
+{% macro losers_statement(relation, decides) -%}
+{%- set is_read = dbt_anchor.is_row_read(decides.filter) -%}
+{%- set slot = '_slot_1, _slot_2' if decides.slot | length > 1 else '_slot_1' -%}
+update {{ relation }} as _stored
+set _erased_as = 'skipped'
+from (
+    select *, count(_noted) over (partition by {{ slot }}) as _erased_rows,
+        row_number() over (partition by {{ slot }} order by
+            {%- for sql, order in decides.choose %} _choose_{{ loop.index }} {{ order }}{{ ',' if not loop.last }}
+            {%- endfor %}) as _place
+    from (
+        select
+            {%- for sql in decides.slot %}
+            {{ sql }} as _slot_{{ loop.index }},
+            {%- endfor %}
+            {%- for sql, order in decides.choose %}
+            {{ sql }} as _choose_{{ loop.index }},
+            {%- endfor %}
+            _erased_as as _noted
+        from {{ relation }} as _stored
+        where {{ is_read }}
+    ) as _rivals
+) as _first
+where _first._place = 1 and _first._erased_rows > 0
+    {%- for sql in decides.slot %}
+    and _first._slot_{{ loop.index }} = case when {{ is_read }} then {{ sql }} end
+    {%- endfor %}
+    and (
+    {%- for sql, order in decides.choose %}
+        {{ 'or ' if not loop.first }}_first._choose_{{ loop.index }} is distinct from ({{ sql }})
+    {%- endfor %}
+    )
+{%- endmacro %}

@@ -6,7 +6,7 @@
     {% for name, staged in dbt_anchor.run_memory().states.items() if staged.feed is mapping and staged.feed.landing %}
         {% do requests.update({staged.feed.name: dbt_anchor.copy_request(name, staged)}) %}
     {% endfor %}
-    {% do dbt_anchor.give_answer({'engine': target.type, 'requests': requests}) %}
+    {% do dbt_anchor.give_answer({'engine': target.type, 'requests': requests, 'copies': dbt_anchor.all_copy_records()}) %}
 {% endmacro %}
 
 
@@ -32,15 +32,41 @@
 {% endmacro %}
 
 
-{# Opens the copy's transaction, and waits for any other copy of the table. #}
-{% macro begin_copy(table) %}
-    {% do dbt_anchor.dispatch('begin_copy')(dbt_anchor.landing_relation(table)) %}
+{% macro all_copy_records() %}
+    {{ return(dbt_anchor.copy_records(dbt_anchor.landing_relation('_copies'), is_all=true)) }}
+{% endmacro %}
+
+
+{% macro prepare_landing() %}
+    {% set relation = dbt_anchor.landing_relation('_copies') %}
+    {% do dbt_anchor.dispatch('prepare_landing')(relation, {'columns': dbt_anchor.copies_columns()}) %}
+{% endmacro %}
+
+
+{# Copies are put in order by the warehouse's clock, as undos are, and not by that of each machine that makes one. #}
+{% macro warehouse_time() %}
+    {{ return(dbt_anchor.time_text(dbt_anchor.fetch_value('select current_timestamp as now'))) }}
+{% endmacro %}
+
+
+{# Opens the copy's transaction, and waits for any other copy of the table. False if a newer one is in place. #}
+{% macro begin_copy(table, started_at) %}
+    {% set relation = dbt_anchor.landing_relation(table) %}
+    {% do dbt_anchor.dispatch('begin_copy')(relation) %}
+    {{ return(not dbt_anchor.fetch_rows(dbt_anchor.newer_copies(relation, started_at))) }}
+{% endmacro %}
+
+
+{% macro newer_copies(relation, started_at) %}
+    {{ return('select 1 as newer from {} where landing_table = {} and failure is null and started_at > {}'.format(
+        dbt_anchor.copies_relation(relation), dbt_anchor.text_literal(relation.identifier),
+        dbt_anchor.typed_literal(started_at, 'timestamptz'))) }}
 {% endmacro %}
 
 
 {# `columns` are pairs of a name and a type. `rows` has their values as text, in the columns c0, c1 and so on.
-   An engine that takes its rows from the client returns the statement that does so. #}
-{% macro write_copy(table, columns, rows=none, since=none) %}
+   Gives the table those columns, and returns the statement that fills it. #}
+{% macro write_copy(table, columns, started_at, rows=none, since=none) %}
     {% set relation = dbt_anchor.landing_relation(table) %}
     {% set old = dbt_anchor.dispatch('landed_columns')(relation) %}
     {% set types = {} %}
@@ -48,7 +74,7 @@
         {% do types.update({name: type or dbt_anchor.landed_type(old.get(name))}) %}
     {% endfor %}
     {% do types.update({'_copied_since': 'text'}) %}
-    {{ return(dbt_anchor.dispatch('write_copy')(relation, old, types, rows, since)) }}
+    {{ return(dbt_anchor.dispatch('write_copy')(relation, old, types, rows, since, started_at)) }}
 {% endmacro %}
 
 
@@ -59,7 +85,26 @@
 {% endmacro %}
 
 
-{% macro finish_copy(table, feed) %}
-    {% do dbt_anchor.run_all(dbt_anchor.landing_erasures(feed)) %}
-    {% do dbt_anchor.dispatch('commit_copy')(dbt_anchor.landing_relation(table)) %}
+{# Commits a copy with its `record`, after any `statements` that have yet to fill it. False if a newer one won. #}
+{% macro finish_copy(table, record, statements=[]) %}
+    {% set relation = dbt_anchor.landing_relation(table) %}
+    {% set erasures = dbt_anchor.landing_erasures(record.feed, {'relation': relation, 'details': record.details}) %}
+    {{ return(dbt_anchor.dispatch('commit_copy')(relation, statements + erasures, record)) }}
+{% endmacro %}
+
+
+{% macro note_failed_copy(table, record) %}
+    {% do dbt_anchor.dispatch('note_failed_copy')(dbt_anchor.landing_relation(table), record) %}
+{% endmacro %}
+
+
+{% macro record_statement(relation, record) %}
+    {% set row = dict(record, landing_table=relation.identifier, details=tojson(record.details)) %}
+    {% set values = [] %}
+    {% for name, type in dbt_anchor.copies_columns().items() %}
+        {% set value = 'current_timestamp' if name == 'finished_at' else dbt_anchor.typed_literal(row[name], type) %}
+        {% do values.append(value) %}
+    {% endfor %}
+    {{ return('insert into {} ({}) values ({})'.format(
+        dbt_anchor.copies_relation(relation), dbt_anchor.copies_columns() | join(', '), values | join(', '))) }}
 {% endmacro %}

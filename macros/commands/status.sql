@@ -16,6 +16,8 @@
         'now': dbt_anchor.time_text(dbt_anchor.run_memory().now),
         'feeds': (feeds | selectattr('feed', 'eq', name) if name else feeds) | sort(attribute='feed') | list,
         'loads': dbt_anchor.loads_of(journal) if journal and dbt_anchor.existing(journal) else [],
+        'only': name or none,
+        'sources': dbt_anchor.source_report(),
         'failed': [] if name else failed,
         'behind': [] if name else dbt_anchor.tables_behind(),
         'left_behind': [] if name else dbt_anchor.left_behind()}) %}

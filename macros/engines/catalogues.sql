@@ -1,5 +1,25 @@
 {# Each engine's account of a schema, for the command `add`. See commands/catalogue.sql. #}
 
+{# The names of a table's columns, for a reader who may not select them all too. #}
+{% macro default__column_names(relation) %}
+    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | list) }}
+{% endmacro %}
+
+
+{% macro postgres__column_names(relation) %}
+    {% set query = 'select attname::text from pg_attribute where attrelid = to_regclass({}) and attnum > 0 '
+        ~ 'and not attisdropped order by attnum' %}
+    {% set name = relation.include(database=false) | string %}
+    {{ return(dbt_anchor.fetch_rows(query.format(dbt_anchor.text_literal(name))) | map('first') | list) }}
+{% endmacro %}
+
+
+{% macro bigquery__column_names(relation) %}
+    {% set table = adapter.get_bq_table(relation) %}
+    {{ return(table.schema | map(attribute='name') | list if table else []) }}
+{% endmacro %}
+
+
 {% macro postgres__catalogue(schema, database) %}
     {% set in_schema = 'pg_class.relnamespace = to_regnamespace(quote_ident('
         ~ dbt_anchor.text_literal(schema) ~ '))' %}
@@ -11,8 +31,13 @@
         select relname::text, obj_description(pg_class.oid, 'pg_class'), relkind in ('v', 'm') as is_view,
             attname::text,
             case when typcategory in ('A', 'C') then 'json'
+                when typtype = 'e' then (select 'enum(' || string_agg(quote_literal(enumlabel), ','
+                    order by enumsortorder) || ')' from pg_enum where enumtypid = atttypid)
                 else format_type(coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod)) end,
-            col_description(pg_class.oid, attnum)
+            col_description(pg_class.oid, attnum), attnotnull,
+            case when typtype = 'e' then typname::text end as enum_name,
+            format_type(coalesce(nullif(typbasetype, 0), atttypid), null) ~ 'citext$'
+                or attcollation in (select oid from pg_collation where not collisdeterministic) as is_collated
         from pg_class join pg_attribute on attrelid = pg_class.oid join pg_type on pg_type.oid = atttypid
         where {{ in_schema }} and relkind in ('r', 'p', 'f', 'v', 'm') and not relispartition and attnum > 0
         order by relname, attnum
@@ -34,7 +59,12 @@
         join pg_class as parent on parent.oid = inhparent and parent.relnamespace = pg_class.relnamespace
         where {{ in_schema }}
     {% endset %}
-    {{ return(dbt_anchor.catalogue_from(columns, keys, heirs)) }}
+    {% set checks %}
+        select relname::text, pg_get_expr(conbin, conrelid)
+        from pg_constraint join pg_class on pg_class.oid = conrelid
+        where {{ in_schema }} and contype = 'c' and convalidated
+    {% endset %}
+    {{ return(dbt_anchor.catalogue_from(columns, keys, checks, heirs)) }}
 {% endmacro %}
 
 
@@ -44,7 +74,7 @@
     {% set columns %}
         select table_name, tables.comment as about, tables.table_oid is null as is_view, column_name,
             case when regexp_matches(data_type, '^(STRUCT|MAP)\(|\]$') then 'json' else data_type end as type,
-            columns.comment
+            columns.comment, not is_nullable as is_required, null as enum_name, false as is_collated
         from duckdb_columns() as columns
         left join duckdb_tables() as tables using (database_name, schema_name, table_name)
         where {{ in_schema }}
@@ -57,19 +87,22 @@
         where {{ in_schema }} and constraint_type in ('PRIMARY KEY', 'FOREIGN KEY')
         order by constraint_column_indexes
     {% endset %}
-    {{ return(dbt_anchor.catalogue_from(columns, keys)) }}
+    {% set checks %}
+        select table_name, expression from duckdb_constraints() where {{ in_schema }} and constraint_type = 'CHECK'
+    {% endset %}
+    {{ return(dbt_anchor.catalogue_from(columns, keys, checks)) }}
 {% endmacro %}
 
 
 {% macro bigquery__catalogue(schema, database) %}
-    {% set found = {'columns': [], 'keys': [], 'heirs': []} %}
+    {% set found = {'columns': [], 'keys': [], 'checks': [], 'heirs': []} %}
     {% set relations = adapter.list_relations_without_caching(api.Relation.create(database, schema)) %}
     {% for relation in relations | sort(attribute='identifier') %}
         {% set name, table = relation.identifier, adapter.get_bq_table(relation) %}
         {% for field in table.schema %}
             {% set type = dbt_anchor.bigquery_field_type(field) %}
             {% do found.columns.append([name, table.description, relation.is_view,
-                field.name, type, field.description]) %}
+                field.name, type, field.description, field.mode == 'REQUIRED', none, false]) %}
         {% endfor %}
         {% set declared = table.table_constraints %}
         {% if declared and declared.primary_key %}

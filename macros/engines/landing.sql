@@ -1,12 +1,40 @@
 {# How each engine replaces a landing table, all at once. See commands/extraction.sql. #}
 
-{% macro default__begin_copy(relation) %}
-    {% do dbt_anchor.run_sql('create schema if not exists ' ~ relation.without_identifier()) %}
+{% macro default__prepare_landing(copies, layout) %}
+    {% do dbt_anchor.run_sql('create schema if not exists ' ~ copies.without_identifier()) %}
+    {% do dbt_anchor.create_table(copies, layout) %}
+    {% do dbt_anchor.note_existing(copies) %}
+    {% do adapter.commit() %}
 {% endmacro %}
 
 
-{% macro default__commit_copy(relation) %}
-    {% do adapter.commit() %}
+{% macro default__begin_copy(relation) %}
+{% endmacro %}
+
+
+{% macro default__commit_copy(relation, statements, record) %}
+    {% do dbt_anchor.run_all(statements) %}
+    {% if dbt_anchor.engine().analyze %}
+        {% do dbt_anchor.run_sql(dbt_anchor.engine().analyze.format(relation)) %}
+    {% endif %}
+    {% do dbt_anchor.commit_record(relation, record) %}
+    {{ return(true) }}
+{% endmacro %}
+
+
+{% macro default__note_failed_copy(relation, record) %}
+    {% do dbt_anchor.dispatch('begin_copy')(relation) %}
+    {% do dbt_anchor.commit_record(relation, record) %}
+{% endmacro %}
+
+
+{# A record takes the place of the last of its sort. #}
+{% macro commit_record(relation, record) %}
+    {% do dbt_anchor.run_sql('delete from {} where landing_table = {} and failure is {}'.format(
+        dbt_anchor.copies_relation(relation), dbt_anchor.text_literal(relation.identifier),
+        'not null' if record.failure else 'null')) %}
+    {% do dbt_anchor.run_sql(dbt_anchor.record_statement(relation, record)) %}
+    {% do dbt_anchor.dispatch('commit_session')() %}
 {% endmacro %}
 
 
@@ -32,7 +60,7 @@ from {{ rows }}
 
 
 {# Unless the profile limits its memory, DuckDB would keep all that it writes in its cache. #}
-{% macro duckdb__write_copy(relation, old, types, rows, since) %}
+{% macro duckdb__write_copy(relation, old, types, rows, since, started_at) %}
     {% set columns = [] %}
     {% for name, type in types.items() %}
         {% set stored = 'blob' if type == 'bytes' else dbt_anchor.dispatch('stored_type')(type) %}
@@ -49,37 +77,42 @@ from {{ rows }}
 {% endmacro %}
 
 
-{# The schema is committed apart, or other feeds' first copies would wait for this one.
-   dbt sends no `begin` of its own, and after one commit its driver sends none either. #}
-{% macro postgres__begin_copy(relation) %}
-    {% set find = 'select 1 from pg_namespace where nspname = ' ~ dbt_anchor.text_literal(relation.schema) %}
-    {% do dbt_anchor.run_sql('begin; ' ~ dbt_anchor.advisory_lock('landing')) %}
+{# Even with `if not exists`, making a schema takes a right that the loader may lack. #}
+{% macro postgres__prepare_landing(copies, layout) %}
+    {% set find = 'select 1 from pg_namespace where nspname = ' ~ dbt_anchor.text_literal(copies.schema) %}
+    {% do dbt_anchor.postgres__open_session('UTC') %}
+    {% do dbt_anchor.postgres__lock('landing') %}
     {% if not dbt_anchor.fetch_rows(find) %}
-        {% do dbt_anchor.run_sql('create schema ' ~ dbt_anchor.quoted(relation.schema)) %}
+        {% do dbt_anchor.run_sql('create schema ' ~ dbt_anchor.quoted(copies.schema)) %}
     {% endif %}
-    {% do dbt_anchor.run_sql('commit; begin') %}
+    {% if not dbt_anchor.postgres__relation_exists(copies) %}
+        {% do dbt_anchor.create_table(copies, layout) %}
+        {% do dbt_anchor.postgres__ensure_keys(copies, layout) %}
+    {% endif %}
+    {% do dbt_anchor.postgres__commit_session() %}
+{% endmacro %}
+
+
+{% macro postgres__begin_copy(relation) %}
     {% do dbt_anchor.postgres__open_session('UTC') %}
     {% do dbt_anchor.postgres__lock(relation.schema ~ '.' ~ relation.identifier) %}
     {% do dbt_anchor.run_sql('set local idle_in_transaction_session_timeout = 0') %}
 {% endmacro %}
 
 
-{# With `autocommit` in the profile, dbt might send no `commit`. #}
-{% macro postgres__commit_copy(relation) %}
-    {% do dbt_anchor.run_sql('analyze ' ~ relation ~ '; commit') %}
-{% endmacro %}
-
-
 {# In place, as views are bound to the table, and so that it keeps its grants, policies and indexes. #}
-{% macro postgres__write_copy(relation, old, types, rows, since) %}
+{% macro postgres__write_copy(relation, old, types, rows, since, started_at) %}
     {% set stored = {} %}
     {% for name, type in types.items() %}
         {% do stored.update({name: 'bytea' if type == 'bytes' else type}) %}
     {% endfor %}
     {% set shape = dbt_anchor.empty_query(stored) %}
     {% if old %}
-        {% do dbt_anchor.run_sql('truncate ' ~ relation) %}
         {% set changes = dbt_anchor.postgres_landing_changes(old, dbt_anchor.postgres__columns_of(shape)) %}
+        {% if changes %}
+            {% do dbt_anchor.postgres_lock_with_readers(relation) %}
+        {% endif %}
+        {% do dbt_anchor.run_sql('truncate ' ~ relation) %}
         {% if changes %}
             {% do dbt_anchor.postgres__redefine(relation, 'alter table ' ~ relation ~ ' ' ~ changes | join(', ')) %}
         {% endif %}
@@ -109,45 +142,3 @@ from {{ rows }}
     {% endfor %}
     {{ return(changes) }}
 {% endmacro %}
-
-
-{% macro bigquery__begin_copy(relation) %}
-    {% if not adapter.check_schema_exists(relation.database, relation.schema) %}
-        {% do adapter.create_schema(relation) %}
-    {% endif %}
-{% endmacro %}
-
-
-{# One statement either way. A merge keeps the table's grants and policy tags, which replacing it would not. #}
-{% macro bigquery__write_copy(relation, old, types, rows, since) %}
-    {% set casts = {
-        'bytes': 'from_hex({0})',
-        'json': 'parse_json({0})',
-        'boolean': "{0} in ('true', '1')",
-        'date': dbt_anchor.bigquery_finite('date', ''),
-        'timestamp': dbt_anchor.bigquery_finite('datetime', ' 23:59:59.999999'),
-        'timestamptz': dbt_anchor.bigquery_finite('timestamp', ' 23:59:59.999999'),
-    } %}
-    {% set query = dbt_anchor.landed_rows(types, rows, since, casts) %}
-    {% set names = dbt_anchor.column_list(types) %}
-    {% set statement %}
-        {%- if old and old == dbt_anchor.bigquery__columns_of(query) %}
-merge into {{ relation }} as _landed using (
-{{ query }}
-) as _copied on false
-when not matched by source then delete
-when not matched then insert ({{ names }}) values ({{ dbt_anchor.column_list(types, '_copied') }})
-        {%- else %}
-create or replace table {{ relation }} as
-{{ query }}
-        {%- endif %}
-    {%- endset %}
-    {% do dbt_anchor.run_sql(statement) %}
-{% endmacro %}
-
-
-{# BigQuery has no infinite times, so its first and last stand for them. #}
-{% macro bigquery_finite(type, last_time) -%}
-    cast(case {0} when 'infinity' then '9999-12-31{{ last_time }}' when '-infinity' then '0001-01-01'
-        else {0} end as {{ type }})
-{%- endmacro %}

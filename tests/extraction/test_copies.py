@@ -5,15 +5,20 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from ssl import CERT_NONE, CERT_REQUIRED
 
+import certifi
 import pytest
 import sqlalchemy as sa
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 
-from dbt_anchor.extraction.copying import copy_feed
+from dbt_anchor.extraction.columns import Column
+from dbt_anchor.extraction.copying import Copier, Job
 from dbt_anchor.extraction.dialects import dialect_of
+from dbt_anchor.extraction.landing import open_landing
 from dbt_anchor.extraction.remote import Remote
-from dbt_anchor.extraction.rows import Rows
+from dbt_anchor.extraction.rows import Rows, Source
+from dbt_anchor.extraction.tls import tls_arguments
 from generator.faults import Refusal
 from generator.generate import read_warehouse
 from generator.project import Project
@@ -35,14 +40,17 @@ def test_a_copy_replaces_the_last_or_leaves_it(warehouse, lite, command):
     write_sheet(warehouse.folder, sources="source,table,connection\n" + "".join(f"s,{name},lite\n" for name in "dbac"))
     command(warehouse, "extract")
     lite("""
-        alter table a drop column gone; alter table a add column "New" text; update a set size = 'large', "New" = 'y';
-        insert into b values (2, x'00'); update c set amount = null, id = 2; drop table d""")
+        alter table a drop column gone; alter table a add column "New" text; update a set "New" = 'y';
+        alter table a drop column size; alter table a add column size text default 'large';
+        insert into b values ('', 'x'); update c set amount = null, id = 2; drop table d""")
 
     said = command(warehouse, "extract", fails=True)
 
     assert "Not copied: s.d, s.b." in said
     assert "shows no table d in main" in said
-    assert rows_of(warehouse, "s__a") == [(1, "large", "y", None)]
+    assert warehouse.rows(f"{warehouse.engine.prefix}landing.s__a", "id size New _copied_since") == [
+        (1, "large", "y", None)
+    ]
     assert rows_of(warehouse, "s__b") == [(1, "kept", None)]
     assert warehouse.query(f"select id, amount * 2 from {warehouse.engine.prefix}landing.s__c") == [(2, None)]
     assert rows_of(warehouse, "s__d") == [(1, None)]
@@ -55,14 +63,14 @@ def test_views_and_grants_outlive_a_change_of_columns_and_a_failure_while_writin
     pg.query("""
         create view sizes as select id, size, _copied_since from landing.s__a; grant select on sizes, landing.s__a to public;
         create view going as select gone from landing.s__a""")
-    lite(
-        "alter table a drop column gone; alter table a add column note text; update a set size = 'l', note = 'a' || char(0)"
-    )
+    lite("drop table a; create table a (id integer, size text, note text); insert into a values (2, 'l', 'a')")
+    pg.query("alter table landing.s__a add check (id < 2)")
 
-    assert "0x00" in command(pg, "extract", "a", fails=True)
+    assert "violates check" in command(pg, "extract", "a", fails=True)
     assert rows_of(pg, "s__a") == [(1, "x", 5, None)]
+    assert "violates" not in str(rows_of(pg, "_copies"))
 
-    lite("update a set note = 'a'")
+    lite("update a set id = 1")
     assert "were dropped: going" in command(pg, "extract", "s.a")
     assert pg.query("select * from sizes") == [(1, "l", None)]
     allowed = "has_table_privilege('public', '{}', 'select')".format
@@ -99,11 +107,12 @@ def test_a_partial_copy_has_the_rows_from_its_bound_and_those_with_none(source, 
     bounds = {"n": "10", "d": "1.25", "day": "2026-01-02", "at": "2026-01-01T19:00:00-05:00"}
     with Remote(source, tmp_path).connect() as connection:
         dialect = dialect_of(connection)
-        table, query = Rows(dialect, sa.table("t")), Rows(dialect, "select id, n + 0 as n from t")
-        for rows, column in [*((table, column) for column in bounds), (query, "n")]:
-            batches = rows.batches(rows.from_bound(column, bounds[column]))
-            assert sorted(row["c0"] for batch in batches for row in batch.to_pylist()) == ["2", "3", "4"], column
-        assert table.from_bound("n", bounds["day"]) is None
+        table, query = Source(dialect, sa.table("t")), Source(dialect, "select id, n + 0 as n from t")
+        for origin, name in [*((table, name) for name in bounds), (query, "n")]:
+            rows = Rows(origin, [Column(*pair) for pair in origin.conversions(["id", name]).items()])
+            batches = rows.batches(rows.from_bound(rows.columns[1], bounds[name]))
+            assert sorted(row["c0"] for batch in batches for row in batch.to_pylist()) == ["2", "3", "4"], name
+        assert rows.from_bound(rows.columns[1], bounds["day"]) is None
 
 
 def test_a_build_before_the_first_copy_says_to_extract(duck):
@@ -145,6 +154,73 @@ def test_a_partial_copy_says_so_in_every_row_and_is_never_empty(warehouse, lite,
     command(warehouse, "extract")
     (feed,) = read_warehouse(Project(warehouse.folder), None).feeds
     for since, rows in [("5", [(2, 5, "5")]), ("6", [(1, 1, None), (2, 5, None)])]:
-        copy_feed(feed, warehouse.engine.name, warehouse.folder, since, print)
+        Copier(open_landing(warehouse.engine.name), [feed], warehouse.folder, print).copy("lite", [Job(feed, since)])
         DuckDBConnectionManager.close_all_connections()
         assert sorted(rows_of(warehouse, "s__a")) == rows
+
+
+@everywhere
+def test_an_older_copy_never_replaces_a_newer_one(warehouse, lite, command):
+    lite("pragma journal_mode = wal; create table a (id integer); insert into a values (1)")
+    write_sheet(warehouse.folder, sources="source,table,connection\ns,a,lite\n")
+    command(warehouse, "extract")
+    (feed,), said = read_warehouse(Project(warehouse.folder), None).feeds, []
+    slow = open_landing(warehouse.engine.name)
+    # BigQuery has no lock, so the other may even land after this one has looked for it.
+    step = "_write" if warehouse.engine.name == "bigquery" else "publish"
+    go_on = getattr(slow, step)
+
+    def overtaken(*arguments):
+        lite("update a set id = 2")
+        Copier(open_landing(warehouse.engine.name), [feed], warehouse.folder, print).copy("lite", [Job(feed)])
+        return go_on(*arguments)
+
+    setattr(slow, step, overtaken)
+    Copier(slow, [feed], warehouse.folder, said.append).copy("lite", [Job(feed)])
+    DuckDBConnectionManager.close_all_connections()
+    assert said == ["s.a: a newer copy has landed meanwhile, and stays."]
+    assert rows_of(warehouse, "s__a") == [(2, None)]
+
+
+@pytest.mark.parametrize("source", ["maria", "postgresql", "lite"])
+def test_a_connection_is_read_as_of_one_moment_though_a_feed_fails(source, request, tmp_path):
+    run = request.getfixturevalue(source)
+    run("pragma journal_mode = wal" if source == "lite" else "select 1")
+    run("create table a (n int); insert into a values (1)")
+    with Remote(source, tmp_path).connect() as connection:
+        dialect = dialect_of(connection)
+        run("update a set n = 2")
+        with pytest.raises(sa.exc.DBAPIError), dialect.attempt():
+            Source(dialect, "select nothing_like_it from a")
+        assert connection.exec_driver_sql("select n from a").all() == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("ssl_ca={ca}", "host"),
+        ("ssl_ca={ca}&ssl_verify_cert=true&ssl_verify_identity=true", "host"),
+        ("ssl_ca={ca}&ssl_mode=REQUIRED&ssl_disabled=False", "host"),
+        ('ssl={{"ca": "{ca}"}}&cursor=dictcursor', "host"),
+        ("ssl_verify_cert=true", "host"),
+        ("ssl_ca={ca}&ssl_check_hostname=false", "certificate"),
+        ("ssl_ca={ca}&ssl_mode=VERIFY_CA", "certificate"),
+        ("ssl_disabled=False", "nothing"),
+        ("ssl=true", "nothing"),
+        ("ssl_mode=VERIFY_IDENTITY&ssl_verify_cert=false", "contradict"),
+        ("ssl_ca={ca}&ssl_disabled=true", "contradict"),
+        ("ssl_verify_identity=maybe", "true or false"),
+        ("ssl_verifycert=true", "unknown"),
+        ("ssl_ca=missing.pem", "No such file"),
+    ],
+)
+def test_mysqls_tls_options_check_all_that_they_say(options, expected, maria_server, monkeypatch, tmp_path):
+    address = "mysql://root@{}:{}/?".format(*maria_server) + options.format(ca=certifi.where())
+    monkeypatch.setenv("DBT_ENV_SECRET_SOURCE_SHOP", address)
+    checks = {"host": (True, CERT_REQUIRED), "certificate": (False, CERT_REQUIRED), "nothing": (False, CERT_NONE)}
+    # This server has no TLS, and none of these may do without.
+    with pytest.raises(Refusal, match="SSL" if expected in checks else expected), Remote("shop", tmp_path).connect():
+        pass
+    if expected in checks:
+        context = tls_arguments(sa.make_url(address).query)["ssl"]
+        assert (context.check_hostname, context.verify_mode) == checks[expected]

@@ -1,0 +1,78 @@
+"""PostgreSQL gives every value as its own text, in one snapshot."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import sqlalchemy as sa
+
+from dbt_anchor.extraction.dialects.base import Conversion, Description, Dialect, Origin, decimal
+from generator.faults import Refusal
+
+TYPES = {
+    "int2": "bigint", "int4": "bigint", "int8": "bigint", "float4": "float", "float8": "float", "bool": "boolean",
+    "date": "date", "timestamp": "timestamp", "timestamptz": "timestamptz", "uuid": "uuid",
+    "json": "json", "jsonb": "json",
+}  # fmt: skip
+TABLE = "to_regclass(concat_ws('.', quote_ident(:schema), quote_ident(:name)))"
+COLUMNS = f"select attname::text from pg_attribute where attrelid = {TABLE} and attnum > 0 and not attisdropped"
+COLLATED = """
+    and has_column_privilege(attrelid, attnum, 'select')
+    and (attcollation in (select oid from pg_collation where not collisdeterministic)
+        or atttypid in (select own.oid from pg_type as own, pg_type as base
+            where base.typname = 'citext' and base.oid in (own.oid, own.typbasetype)))"""
+# The function sees the present, and the catalogue sees the snapshot.
+HIDDEN_ROWS = f"""
+    select row_security_active(oid) as has_policy,
+        relfilenode <> 0 and relfilenode <> pg_relation_filenode(oid) as is_rewritten
+    from pg_class where oid = {TABLE}"""
+
+
+class PostgreSQL(Dialect):
+    settings = (
+        "set transaction isolation level repeatable read, read only",
+        "set local idle_in_transaction_session_timeout = 0",
+        "set local timezone = 'UTC'",
+        "set local datestyle = iso",
+        "set local intervalstyle = postgres",
+        "set local extra_float_digits = 3",
+        "set local client_encoding = 'UTF8'",
+        "select 1",
+    )
+
+    def attempt(self) -> AbstractContextManager[Any]:
+        return self.connection.begin_nested()
+
+    def _about(self, table: sa.TableClause, query: str) -> sa.CursorResult[Any]:
+        return self.connection.execute(sa.text(query), {"schema": table.schema, "name": table.name})
+
+    def column_names(self, table: sa.TableClause) -> list[str]:
+        return list(self._about(table, f"{COLUMNS} order by attnum").scalars())
+
+    def collated_columns(self, table: sa.TableClause) -> set[str]:
+        return set(self._about(table, COLUMNS + COLLATED).scalars())
+
+    def check_readable(self, table: sa.TableClause) -> None:
+        found = self._about(table, HIDDEN_ROWS).first()
+        if found and found.has_policy:
+            raise Refusal(
+                f"A row policy decides which rows of {table.name} this user sees, and those that it hides would end. "
+                "Read as a user with bypassrls or, if only those rows are meant, give the feed a `query` or a view."
+            )
+        if not found or found.is_rewritten:
+            raise Refusal(f"{table.name} was rewritten as the copy began, and might look empty. Extract it again.")
+
+    def conversions(self, names: list[str], description: Description, origin: Origin) -> list[Conversion]:
+        find = sa.text("select oid::int8, typname, typcategory::text from pg_type where oid::int8 = any(:oids)")
+        found: Any = self.connection.execute(find, {"oids": [column[1] for column in description]})
+        types = {oid: (name, category) for oid, name, category in found}
+        return [_conversion(*types[column[1]], precision=column[4], scale=column[5]) for column in description]
+
+
+def _conversion(name: str, category: str, precision: int | None, scale: int | None) -> Conversion:
+    if category in ("A", "C") or name in ("record", "_record"):
+        return Conversion("json", "cast(to_json({0}) as text)")
+    if name in ("numeric", "money"):
+        return decimal(precision, scale, "cast(cast({0} as numeric) as text)")
+    if name == "bytea":
+        return Conversion("bytes")
+    return Conversion(TYPES.get(name, "text"), "cast({0} as text)")
