@@ -92,19 +92,21 @@ order by _batch
     {% for name, node in dbt_anchor.models_by_alias() | dictsort if node.config.materialized == 'anchor_table' %}
         {% set relation = dbt_anchor.own_relation_of(node) %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% set cause = 'the sheet (not built yet)' if not dbt_anchor.existing(relation)
-            else dbt_anchor.journal_ahead_of(state) if state.kind == 'core'
-            else dbt_anchor.table_ahead_of(node, state) if state.kind == 'mart' %}
-        {% do behind.extend([{'table': name, 'behind': cause}] if cause else []) %}
+        {% set find_cause = dbt_anchor.kinds().get(state.kind, {}).behind %}
+        {% if not dbt_anchor.existing(relation) %}
+            {% do behind.append({'table': name, 'behind': 'the sheet (not built yet)'}) %}
+        {% elif find_cause %}
+            {% do behind.append({'table': name, 'behind': dbt_anchor[find_cause](node, state)}) %}
+        {% endif %}
     {% endfor %}
-    {{ return(behind) }}
+    {{ return(behind | selectattr('behind') | list) }}
 {% endmacro %}
 
 
-{% macro journal_ahead_of(state) %}
+{% macro journal_ahead_of(node, state) %}
     {% for input in state.inputs %}
         {% set journal = dbt_anchor.state_of(dbt_anchor.relation_at(input.journal)) %}
-        {% if journal and (input.content_token != journal.content_token
+        {% if journal and (not dbt_anchor.compared_tokens(input, journal).is_same
             or dbt_anchor.read_in_effect(journal, input.aspect, input.last_batch_read) < journal.batch) %}
             {{ return(input.journal.identifier) }}
         {% endif %}

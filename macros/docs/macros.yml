@@ -38,6 +38,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "all_copy_records"
+    config:
+      "docs":
+        "show": false
   - name: "alter"
     config:
       "docs":
@@ -271,10 +275,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "bigquery__begin_copy"
-    config:
-      "docs":
-        "show": false
   - name: "bigquery__catalogue"
     config:
       "docs":
@@ -283,7 +283,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery__column_names"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery__columns_of"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__commit_copy"
     config:
       "docs":
         "show": false
@@ -304,6 +312,14 @@ macros:
       "docs":
         "show": false
   - name: "bigquery__json_field"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__note_failed_copy"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__prepare_landing"
     config:
       "docs":
         "show": false
@@ -427,6 +443,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery_reshape_landing"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery_restore_policy_tags"
     config:
       "docs":
@@ -460,6 +480,10 @@ macros:
       "docs":
         "show": false
   - name: "blanking_statement"
+    config:
+      "docs":
+        "show": false
+  - name: "blankings_by"
     config:
       "docs":
         "show": false
@@ -502,6 +526,10 @@ macros:
       "docs":
         "show": false
   - name: "can_cast"
+    config:
+      "docs":
+        "show": false
+  - name: "can_run_on"
     config:
       "docs":
         "show": false
@@ -606,7 +634,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "column_names_of"
+    config:
+      "docs":
+        "show": false
+  - name: "columns_named"
+    config:
+      "docs":
+        "show": false
   - name: "columns_or_nulls"
+    config:
+      "docs":
+        "show": false
+  - name: "commit_record"
     config:
       "docs":
         "show": false
@@ -670,7 +710,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "copies_columns"
+    config:
+      "docs":
+        "show": false
+  - name: "copies_relation"
+    config:
+      "docs":
+        "show": false
   - name: "copy_of"
+    config:
+      "docs":
+        "show": false
+  - name: "copy_records"
     config:
       "docs":
         "show": false
@@ -802,6 +854,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__column_names"
+    config:
+      "docs":
+        "show": false
   - name: "default__commit_copy"
     config:
       "docs":
@@ -850,6 +906,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__note_failed_copy"
+    config:
+      "docs":
+        "show": false
   - name: "default__object_of_pairs"
     config:
       "docs":
@@ -859,6 +919,10 @@ macros:
       "docs":
         "show": false
   - name: "default__prefetch"
+    config:
+      "docs":
+        "show": false
+  - name: "default__prepare_landing"
     config:
       "docs":
         "show": false
@@ -969,6 +1033,10 @@ macros:
       "docs":
         "show": false
   - name: "defining_query"
+    config:
+      "docs":
+        "show": false
+  - name: "deleted_test"
     config:
       "docs":
         "show": false
@@ -1122,6 +1190,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "extract_advice"
+    config:
+      "docs":
+        "show": false
   - name: "fact_hop_steps"
     config:
       "docs":
@@ -1139,6 +1211,10 @@ macros:
       "docs":
         "show": false
   - name: "feed_events"
+    config:
+      "docs":
+        "show": false
+  - name: "feed_expressions"
     config:
       "docs":
         "show": false
@@ -1312,6 +1388,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "give_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "give_source_report"
+    config:
+      "docs":
+        "show": false
   - name: "give_status"
     config:
       "docs":
@@ -1442,6 +1526,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_copy_undone"
+    config:
+      "docs":
+        "show": false
   - name: "is_emptied"
     config:
       "docs":
@@ -1483,6 +1571,10 @@ macros:
       "docs":
         "show": false
   - name: "is_retired"
+    config:
+      "docs":
+        "show": false
+  - name: "is_row_read"
     config:
       "docs":
         "show": false
@@ -1704,11 +1796,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "landed_copy"
+    config:
+      "docs":
+        "show": false
   - name: "landed_rows"
     config:
       "docs":
         "show": false
-  - name: "landed_states"
+  - name: "landed_slot"
     config:
       "docs":
         "show": false
@@ -1717,6 +1813,10 @@ macros:
       "docs":
         "show": false
   - name: "landing_amendments"
+    config:
+      "docs":
+        "show": false
+  - name: "landing_blankings"
     config:
       "docs":
         "show": false
@@ -1729,6 +1829,10 @@ macros:
       "docs":
         "show": false
   - name: "landing_relation"
+    config:
+      "docs":
+        "show": false
+  - name: "landing_tables"
     config:
       "docs":
         "show": false
@@ -1877,6 +1981,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "losers_statement"
+    config:
+      "docs":
+        "show": false
   - name: "loses_to_known"
     config:
       "docs":
@@ -2015,6 +2123,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "missing_columns"
+    config:
+      "docs":
+        "show": false
+  - name: "missing_columns_refusal"
+    config:
+      "docs":
+        "show": false
   - name: "models_by_alias"
     config:
       "docs":
@@ -2059,6 +2175,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "newer_copies"
+    config:
+      "docs":
+        "show": false
   - name: "next_change_query"
     config:
       "docs":
@@ -2083,7 +2203,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "note_failed_copy"
+    config:
+      "docs":
+        "show": false
   - name: "note_skipped"
+    config:
+      "docs":
+        "show": false
+  - name: "noting_statement"
     config:
       "docs":
         "show": false
@@ -2295,11 +2423,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "postgres__columns_of"
+  - name: "postgres__column_names"
     config:
       "docs":
         "show": false
-  - name: "postgres__commit_copy"
+  - name: "postgres__columns_of"
     config:
       "docs":
         "show": false
@@ -2344,6 +2472,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__prefetch"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__prepare_landing"
     config:
       "docs":
         "show": false
@@ -2467,6 +2599,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "prepare_landing"
+    config:
+      "docs":
+        "show": false
   - name: "prepare_log"
     config:
       "docs":
@@ -2496,6 +2632,10 @@ macros:
       "docs":
         "show": false
   - name: "publish_view"
+    config:
+      "docs":
+        "show": false
+  - name: "query_after_erasure"
     config:
       "docs":
         "show": false
@@ -2569,6 +2709,10 @@ macros:
       "docs":
         "show": false
   - name: "record_row"
+    config:
+      "docs":
+        "show": false
+  - name: "record_statement"
     config:
       "docs":
         "show": false
@@ -2726,6 +2870,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "retired_columns"
+    config:
+      "docs":
+        "show": false
   - name: "returned_types"
     config:
       "docs":
@@ -2846,6 +2994,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "source_baseline"
+    config:
+      "docs":
+        "show": false
   - name: "source_columns"
     config:
       "docs":
@@ -2859,6 +3011,10 @@ macros:
       "docs":
         "show": false
   - name: "source_query"
+    config:
+      "docs":
+        "show": false
+  - name: "source_report"
     config:
       "docs":
         "show": false
@@ -3194,6 +3350,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "undone_copy_message"
+    config:
+      "docs":
+        "show": false
   - name: "unexplained_load"
     config:
       "docs":
@@ -3283,6 +3443,10 @@ macros:
       "docs":
         "show": false
   - name: "wanted_query"
+    config:
+      "docs":
+        "show": false
+  - name: "warehouse_time"
     config:
       "docs":
         "show": false
