@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from dbt_anchor.drafting.names import identifier
 from dbt_anchor.importing.document import Element, broken, read_document
 from dbt_anchor.importing.model import Attribute, Entity, Knot, Model, Role, Stop, Tie
 from dbt_anchor.importing.names import cut, some
+from dbt_anchor.names import identifier
 from generator.model.core import MOST_VALUES
 
 MOST_PARTS = 3000

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from dbt_anchor.drafting.names import as_sql, identifier
+from dbt_anchor.drafting.names import as_sql
 from dbt_anchor.importing.keys import Key
 from dbt_anchor.importing.names import Names
+from dbt_anchor.names import identifier
 from generator.model import entities
 from generator.model.core import OWN_COLUMNS, SYSTEM_COLUMNS
 from generator.model.knots import can_name_a_knot
