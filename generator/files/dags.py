@@ -106,4 +106,5 @@ def _feed_models(dag: Dag, warehouse: Warehouse) -> list[str]:
             models += [warehouse.pair_views[tie.table] for tie in anchor.ties if tie.table in warehouse.pair_views]
             models += [anchor.wide_table] if anchor.has_wide_table else []
             models += [attribute.knot.view for attribute in anchor.attributes if attribute.knot]
+    models += [knot.view for knot in warehouse.knots if not knot.attributes]  # no other DAG would build them
     return list(dict.fromkeys(models))
