@@ -5,7 +5,6 @@
     {{ return(dbt_anchor.standard_engine({
         'has_locks': true,
         'has_indexes': true,
-        'has_wide_rows': true,
         'prunes_only_lookups': true,
         'normal_json': 'jsonb',
         'type_names': {'float': 'double precision', 'json': 'jsonb'},
@@ -41,8 +40,6 @@
         },
         'compact': 'vacuum full {0}',
         'unhashed_joins': 'set local enable_nestloop to {0}; set local enable_mergejoin to {0}',
-        'is_unedited': "({1}) = (select obj_description(oid, 'pg_trigger') from pg_trigger where tgname = 'note_edit'"
-            ~ " and tgenabled = 'A' and tgrelid = to_regclass(regexp_replace({0}, '(.*)[.](.*)', '\"\\1\".\"\\2\"')))",
         'function': 'create or replace function {0}({1}) returns table ({2})\n'
             ~ 'language sql stable parallel safe as $body$\n{3}\n$body$',
         'function_parameter': 'timestamptz',

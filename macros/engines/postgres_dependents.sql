@@ -9,6 +9,11 @@
         {% set parameters = (['timestamptz'] * parameter_count) | join(', ') %}
         {% set root = 'to_regprocedure(' ~ dbt_anchor.text_literal(name ~ '(' ~ parameters ~ ')') ~ ')' %}
     {% endif %}
+    {% set load = dbt_anchor.this_load() %}
+    {% if load and load.spec.relation.is_table and load.spec.relation != relation %}
+        {# A load fits the views of its table to columns that it is about to change. #}
+        {% do dbt_anchor.postgres_lock_with_readers(load.spec.relation) %}
+    {% endif %}
     {% do dbt_anchor.postgres_lock_with_readers(relation, root) %}
     {% set block %}
 declare
@@ -38,12 +43,7 @@ begin
     execute ddl;
     for object in select jsonb_array_elements(objects) loop
         begin
-            begin
-                execute coalesce(object ->> 'create', '');
-            exception when syntax_error_or_access_rule_violation then
-                if object ->> 'stand_in' is null then raise; end if;
-                execute object ->> 'stand_in';
-            end;
+            execute coalesce(object ->> 'create', '');
         exception when undefined_column or undefined_table then
             perform set_config('dbt_anchor.lost',
                 concat(current_setting('dbt_anchor.lost', true), ' ', object ->> 'name'), true);
@@ -152,15 +152,6 @@ end
             kind, name, 'with (' || array_to_string(reloptions, ', ') || ')',
             rtrim(replace(pg_get_viewdef(oid), (select aliases from positions), ''), ';'),
             case kind when 'materialized view' then 'with no data' end) end,
-        {#- Until its model runs, a view of wide rows that no longer fits them joins the core tables. #}
-        'stand_in', (
-            select format('create view %s as %s', name, description)
-            from pg_rewrite
-            join pg_depend on objid = pg_rewrite.oid and classid = 'pg_rewrite'::regclass
-            join pg_proc on pg_proc.oid = refobjid and proname ~ '^view_[0-9a-f_]+_is_settled$'
-            join pg_description on objoid = pg_proc.oid and classoid = 'pg_proc'::regclass
-            where ev_class = described.oid and depth > 0
-            limit 1),
         'restore', array(
             select format('alter %s %s owner to %s',
                 case kind when 'function' then kind else 'table' end, name, owner::regrole)

@@ -75,6 +75,19 @@ def test_views_survive_the_columns_that_change_in_an_anchor_of_two_feeds(shop):
         assert shop.query("select * from src.mine") == [("1", "pen", "5")]
 
 
+def test_views_stay_readable_when_only_their_journal_is_renamed_and_retyped(shop):
+    shop.build("2026-03-01")
+    shop.query("create view src.mine as select item_bk, name, price from marts.item_now")
+    shop.fill("items", [(1, 6, "ink")])
+    shop.sheet(
+        attributes="anchor,name,type,historized,value,renamed_from\nitem,price,text,yes,,\nitem,label,text,no,name,name",
+        mappings="mart,column,value\ndim_item,price,[price]",
+    )
+    shop.build("2026-03-02", "--select", "+jrn_src__items")
+    assert shop.query("select name, price::text from src.mine") == [("ink", "6")]
+    assert shop.query("select name, price::text from marts.item_as_of('2026-03-01 12:00+00')") == [("ink", "5")]
+
+
 def test_a_source_that_is_swapped_for_another_table_is_followed(shop):
     shop.build("2026-03-01")
     shop.query("alter table src.items rename to old_items")
@@ -109,6 +122,7 @@ def test_the_documented_privileges_are_enough(shop):
     shop.build("2026-03-02")
 
     run_documented("Privileges for reading")
+    assert shop.query(f"select has_schema_privilege('{analyst}', 'intermediate', 'usage')") == [(False,)]
     query = "select price from marts.item_now union all select price from marts.item_as_of('2026-03-01 12:00+00')"
     assert shop.query(query, user=analyst) == [(6,), (5,)]
 
@@ -151,7 +165,7 @@ def test_a_pull_request_has_schemas_of_its_own_and_drops_them(shop):
     )
     shop.use_profile(shop.engine.profile | {"schema": "pr_7"})
     shop.build("2026-03-01")
-    assert shop.query(schemas) == [("pr_7_intermediate pr_7_intermediate_state pr_7_marts pr_7_reports pr_7_staging",)]
+    assert shop.query(schemas) == [("pr_7_intermediate pr_7_marts pr_7_reports pr_7_staging",)]
     shop.dbt("run-operation", "dbt_anchor.drop_pull_request_schemas")
     assert shop.query(schemas) == [(None,)]
 
