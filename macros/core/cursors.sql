@@ -70,7 +70,8 @@
     {% set journal = known.states.get(dbt_anchor.state_name(input.journal), {}) %}
     {% set is_absent = not (journal.has_loaded or journal.has_statements)
         or (input.aspect not in ('_keys', '_any') and input.aspect not in journal.types) %}
-    {% set is_ready = not is_absent and journal.has_loaded and dict(journal.types, **input.types) == journal.types %}
+    {% set is_ready = not is_absent and journal.has_loaded and journal.historized is not none
+        and dict(journal.types, **input.types) == journal.types %}
     {% if not is_ready or name in (known.facts.unsure or []) %}
         {{ return(dict(input, name=name, waits_for=input.journal.identifier, is_absent=is_absent)) }}
     {% endif %}

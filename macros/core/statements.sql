@@ -28,20 +28,22 @@
 
 
 {# The statements that stand, as a query of the journal's `columns`. `mode` is one of those in core/load.sql, and
-   `touched` a query of the ids that the mode 'touched' wants. #}
+   `touched` a query of the ids that the mode 'touched' wants. The journal's marks tell only of all its batches. #}
 {% macro standing(cursor, columns, mode, touched=none) -%}
-    {%- if mode in ('appended', 'first') -%}
-    select {{ columns }}
-    from {{ cursor.journal }}
-    where {{ dbt_anchor.is_unread(cursor) if mode == 'appended' else dbt_anchor.is_read(cursor) }}
-    {%- else -%}
-    {%- set is_touched = ' and _id in (' ~ touched ~ ')' if mode == 'touched' else '' -%}
-    select {{ columns }}
-    from (
-    {{ dbt_anchor.with_standing('select * from ' ~ cursor.journal ~ ' where ' ~ dbt_anchor.is_read(cursor) ~ is_touched) }}
-    ) as versions
-    where _stands
+    {%- set rows = cursor.journal -%}
+    {%- set condition = dbt_anchor.is_unread(cursor) if mode == 'appended' else dbt_anchor.is_read(cursor) -%}
+    {%- if mode == 'touched' -%}
+        {%- set condition = condition ~ ' and _id in (' ~ touched ~ ')' -%}
     {%- endif -%}
+    {%- if mode != 'appended' and 'upto' in cursor and cursor.upto < cursor.journal_state.batch -%}
+        {%- set rows = '(' ~ dbt_anchor.with_standing('select * from ' ~ rows ~ ' where ' ~ condition) ~ ') as versions' -%}
+        {%- set condition = '_stands' -%}
+    {%- elif mode != 'appended' -%}
+        {%- set condition = condition ~ ' and ' ~ dbt_anchor.is_marked_standing() -%}
+    {%- endif -%}
+    select {{ columns }}
+    from {{ rows }}
+    where {{ condition }}
 {%- endmacro %}
 
 
