@@ -14,7 +14,7 @@
             ~ " || translate(substr(digest, 17, 1), '0123456789abcdef', '89ab89ab89ab89ab')"
             ~ " || substr(digest, 18, 15))[1] as uuid)",
         'text': 'cast({0} as text) collate "binary"',
-        'texts': {'json': 'cast({0} as text)'},
+        'texts': {'json': 'cast({0} as text)', 'BLOB': "('\\x' || lower(hex({0})))"},
         'json': 'cast(' ~ unmarked ~ ' as json)',
         'is_json': 'json_valid({0})',
         'to_json': 'to_json({0})',

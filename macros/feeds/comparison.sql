@@ -96,6 +96,9 @@ where _wins and (_differs or _outranks)
     {%- set reshapes = 'known._is_end <> ' ~ is_end
         ~ (' or ' ~ is_missing ~ ' or known._valid_to is ' ~ moves_end if is_timed else '') -%}
     {%- set ranks = dbt_anchor.stored_ranks(journal) -%}
+    {#- A retired column corrects no version of the past. -#}
+    {%- set kept = feed.get('retired_columns', []) if is_timed else [] -%}
+    {%- set compared = feed.value_columns | reject('in', kept) | list -%}
     select
         {%- for name in dbt_anchor.slot_columns(feed) %}
         coalesce(arrived.{{ name }}, known.{{ name }}) as {{ name }},
@@ -104,7 +107,8 @@ where _wins and (_differs or _outranks)
         arrived.{{ name }},
         {%- endfor %}
         {%- for column in dbt_anchor.quoted_all(feed.value_columns) %}
-        arrived.{{ column }}, known.{{ column }} as _was_{{ loop.index }},
+        {{ 'known' if feed.value_columns[loop.index0] in kept else 'arrived' }}.{{ column }},
+        known.{{ column }} as _was_{{ loop.index }},
         {%- endfor %}
         {%- for column in dbt_anchor.quoted_all(dbt_anchor.unmapped_columns(journal)) %}
         known.{{ column }},
@@ -118,7 +122,7 @@ where _wins and (_differs or _outranks)
         {{ dbt_anchor.outranks(ranks) }} as _outranks,
         coalesce({{ reshapes }}, {{ is_timed | lower }}) as _changes_all,
         (known._batch is null or {{ reshapes }}
-        or {{ dbt_anchor.any_differs(dbt_anchor.subset(feed.types, feed.value_columns), 'arrived', 'known') }})
+        or {{ dbt_anchor.any_differs(dbt_anchor.subset(feed.types, compared), 'arrived', 'known') }})
         {{- ' and not (' ~ is_missing ~ ' and known._is_end)' if join == 'full' and not is_timed }} as _differs
     from {{ rows }} as arrived
     {{ join }} join (

@@ -17,9 +17,13 @@
     {% set time = dbt_anchor.load_time([state.loaded_at], known.request) %}
     {% set reread_reason = dbt_anchor.reread_reason(start.state, feed, known) %}
     {% set bound = none if reread_reason else dbt_anchor.increment_bound(feed, state.watermark) %}
+    {# An undo must reach the tables though the source can't be copied again. #}
+    {% set feed = dict(feed, is_unread=known.exists and not is_reset and dbt_anchor.is_copy_undone(state, known)) %}
 
-    {% set refusals = start.refusals + dbt_anchor.time_refusals(feed, state, time, known.request)
-        + dbt_anchor.copy_refusals(feed, state, bound, known) %}
+    {% set refusals = start.refusals + dbt_anchor.time_refusals(feed, state, time, known.request) %}
+    {% if not feed.is_unread %}
+        {% do refusals.extend(dbt_anchor.copy_refusals(feed, state, bound, known)) %}
+    {% endif %}
     {% do refusals.extend(dbt_anchor.meaning_refusals(start.state, feed, known)) %}
     {% set is_new = is_reset or not known.exists %}
     {% set alterations = carried.alterations + start.alterations + ([] if is_new else columns.alterations) %}
@@ -27,6 +31,7 @@
         (is_reset, ('create', 'the var reset names it')),
         (is_new, ('create', 'it is new')),
         (feed.is_retired, ('load', 'another feed has replaced it')),
+        (feed.is_unread, ('load', 'its copy is from before an undo, and is not read')),
         (reread_reason, ('reread', reread_reason)),
         (true, ('load', 'it takes what is new'))]) %}
     {{ return(dbt_anchor.decision(
@@ -97,7 +102,7 @@
 
 {# The state once a batch is in, as far as that is known before the source is read. #}
 {% macro state_after_batch(state, feed, time, request) %}
-    {% if feed.is_retired %}
+    {% if feed.is_retired or feed.is_unread %}
         {{ return(dict(state, has_loaded=true)) }}
     {% endif %}
     {% set first_loads = dict.fromkeys(['_keys'] + feed.value_columns, dbt_anchor.time_text(time)) %}

@@ -2,7 +2,10 @@
 
 {% macro load_journal(spec, decision, known) %}
     {% set feed, before = decision.feed, decision.altered_state %}
-    {% if feed.is_retired %}
+    {% if feed.is_unread %}
+        {% do dbt_anchor.this_load().update({'warnings': [dbt_anchor.undone_copy_message(feed)]}) %}
+    {% endif %}
+    {% if feed.is_retired or feed.is_unread %}
         {{ return({}) }}
     {% endif %}
     {% if before.erased and before.personal_ranks %}

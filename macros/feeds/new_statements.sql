@@ -12,7 +12,8 @@
     {% set rows = '(select * from ' ~ arrivals.rows ~ ' as compared where _differs)' %}
     {% set found = dbt_anchor.fetch_row(dbt_anchor.batch_survey(journal, arrivals, rows)) %}
     {% for name in journal.feed.value_columns if not journal.may_shrink %}
-        {% if found['turned_null_' ~ loop.index] > dbt_anchor.small_loss() %}
+        {% set is_retired = name in journal.feed.retired_columns %}
+        {% if found['turned_null_' ~ loop.index] > dbt_anchor.small_loss() and not is_retired %}
             {% do dbt_anchor.refuse_if_blanked(journal, rows, name, loop.index, found['lost_' ~ loop.index] | int) %}
         {% endif %}
     {% endfor %}

@@ -23,6 +23,7 @@
         'key_columns': dbt_anchor.key_columns(key | length),
         'types': dict(zip(outputs, outputs.values() | map(attribute='type'))),
         'choose': choose | map('last') | list,
+        'retired_columns': dbt_anchor.retired_columns(outputs, values),
         'lookback': lookback,
         'max_loss': max_loss,
         'tie_targets': dbt_anchor.tie_targets(points_to),

@@ -10,11 +10,17 @@
     {% elif spec.feed.landing and not dbt_anchor.source_exists(spec.table) %}
         {{ return({'lacks_copy': true}) }}
     {% endif %}
-    {% set source_query = dbt_anchor.with_ephemerals(spec.source_query, model) %}
+    {% set columns = dbt_anchor.column_names_of(spec.table) %}
+    {% set missing = dbt_anchor.missing_columns(spec, known.state, columns) %}
+    {% if missing %}
+        {{ return({'missing': missing}) }}
+    {% endif %}
+    {% set source_query = dbt_anchor.with_ephemerals(dbt_anchor.query_after_erasure(spec, columns), model) %}
     {% set given = dbt_anchor.dispatch('columns_of')(source_query) %}
     {% set key = dbt_anchor.exact_slot_columns(spec, given) %}
     {{ return({
         'given': given,
+        'columns': columns,
         'source_query': source_query,
         'binding': dbt_anchor.dispatch('view_binding')(spec.relation),
         'unique_key': key if key and dbt_anchor.dispatch('is_unique_in')(spec.table, key) else none,
@@ -68,6 +74,9 @@
         {% set refusal = 'The feed {0} is in another database, and this target has no copy of it. '
             ~ 'Run `dbt-anchor extract {0}`, and build again.' %}
         {{ return(dbt_anchor.decision('wait', 'it has no copy', refusals=[refusal.format(spec.feed.name)])) }}
+    {% elif facts.missing %}
+        {% set refusal = dbt_anchor.missing_columns_refusal(spec, facts.missing) %}
+        {{ return(dbt_anchor.decision('wait', 'its table lacks columns', refusals=[refusal])) }}
     {% elif not facts.given %}
         {{ return(dbt_anchor.unread_stage_decision(spec, known)) }}
     {% endif %}
@@ -83,7 +92,8 @@
         'source_hash': source_hash,
         'definition': dbt_anchor.fingerprint([dbt_anchor.macros_hash(), facts.source_query, spec.outputs]),
         'file_hash': spec.node.checksum.checksum,
-        'landing_key': dbt_anchor.landing_key(spec, facts.given) if feed.landing and feed.key_columns else none,
+        'landing_key': dbt_anchor.landing_key(spec, facts.given, facts.columns),
+        'source': dbt_anchor.source_baseline(spec, known.state, facts.columns),
         'binding': facts.binding,
         'unique_key': facts.unique_key and {'table': dbt_anchor.address_of(spec.table), 'key': facts.unique_key},
     } %}
