@@ -30,6 +30,8 @@ class Freshness:
     def __init__(self, nodes: dict[str, Node], warehouse: Warehouse, project: Project, sql: Snippets) -> None:
         self.sql = sql
         self.reads = cache(lambda name: project.refs.get(name) or (nodes[name].refs if name in nodes else set()))
+        # These read every feed that names their keys, though no such feed gives them a value.
+        self.key_tables = {anchor.table for anchor in warehouse.anchors}
         self.rows = {feed.journal: feed.full_name for feed in warehouse.feeds}
         self.rows |= {anchor.wide_table: anchor.wide_table.removeprefix("_wide_") for anchor in warehouse.anchors}
         self.rows |= {mart.name: mart.name for mart in warehouse.marts}
@@ -43,7 +45,7 @@ class Freshness:
     def _with_inputs(self, model: str) -> set[str]:
         found, pending = {model}, [model]
         while pending:
-            new = self.reads(pending.pop()) - found
+            new = self.reads(pending.pop()) - found - self.key_tables
             found |= new
             pending += new
         return found

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import textwrap
 
 from generator.files.markup import without_html
 from generator.files.site.words import begins_at_first_load
@@ -147,7 +148,8 @@ class Snippets:
 
     def freshness(self, names: list[str]) -> str:
         """Of all tables, if there are no `names`. One that would need escaping can't be asked for on every engine."""
-        is_plain = names and all(re.fullmatch(r"[\w .-]+", name) for name in names)
+        is_plain = names and all(re.fullmatch(r"[\w.-]+", name) for name in names)
         literals = ", ".join(f"'{name}'" for name in names)
+        literals = "\n    ".join(textwrap.wrap(literals, 70, break_long_words=False, break_on_hyphens=False))
         where = f"\nwhere name in ({literals})" if is_plain else ""
         return block(f"select * from {self.marts}._freshness{where}\norder by refreshed_at")
