@@ -8,11 +8,10 @@
     {% endif %}
     {% set versions = [] %}
     {% for row in dbt_anchor.fetch_rows('select * from ' ~ relation ~ ' order by kpi_id, version') %}
-        {% set cells = {} %}
-        {% for name, value in row.items() %}
-            {% do cells.update({name: none if value is none
-                else value.astimezone(modules.pytz.utc).strftime('%Y-%m-%d %H:%M:%S UTC')
-                if name.endswith('_at') else value | string}) %}
+        {% set cells = dict.fromkeys(row.keys()) %}
+        {% for name, value in row.items() if value is not none %}
+            {% set text = value | string %}
+            {% do cells.update({name: dbt_anchor.shown_time(text) if name.endswith('_at') else text}) %}
         {% endfor %}
         {% do versions.append(cells) %}
     {% endfor %}

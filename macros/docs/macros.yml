@@ -2611,10 +2611,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "present_kpi_values"
-    config:
-      "docs":
-        "show": false
   - name: "project_zone"
     config:
       "docs":

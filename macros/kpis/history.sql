@@ -1,27 +1,22 @@
 {# A KPI's one table, `kpi_<id>_history`: every value that it has shown. Nothing here runs a query. #}
 
-{% macro kpi_columns() %}
-    {{ return({
-        'date': 'date', 'value': 'numeric(38,9)', 'kpi_id': 'integer', 'version': 'integer', 'dimensions': 'json'}) }}
+{% macro kpi_layout() %}
+    {% set columns = {'date': 'date', 'value': 'numeric(38,9)', 'kpi_id': 'integer', 'version': 'integer',
+        'computed_at': 'timestamptz', 'replaced_at': 'timestamptz', 'dimensions': 'json'} %}
+    {{ return({'columns': columns, 'indexes': [['date']], 'clusters': ['date']}) }}
 {% endmacro %}
 
 
-{% macro kpi_layout() %}
-    {% set columns = dbt_anchor.kpi_columns() %}
-    {% set dimensions = columns.pop('dimensions') %}
-    {% do columns.update(computed_at='timestamptz', replaced_at='timestamptz', dimensions=dimensions) %}
-    {{ return({'columns': columns, 'indexes': [['date']], 'clusters': ['date']}) }}
+{# Those of the present values. #}
+{% macro kpi_columns() %}
+    {% set names = ['date', 'value', 'kpi_id', 'version', 'dimensions'] %}
+    {{ return(dbt_anchor.subset(dbt_anchor.kpi_layout().columns, names)) }}
 {% endmacro %}
 
 
 {% macro kpi_history_table(view) %}
     {{ return(view.incorporate(path={'identifier': view.identifier ~ '_history'}, type='table')) }}
 {% endmacro %}
-
-
-{% macro present_kpi_values(history) -%}
-select {{ dbt_anchor.column_list(dbt_anchor.kpi_columns()) }} from {{ history }} where replaced_at is null
-{%- endmacro %}
 
 
 {% macro within_window(window, table) -%}

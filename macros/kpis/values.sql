@@ -67,9 +67,10 @@
 {% macro load_kpi(spec, decision, known) %}
     {% set history, view = spec.relation, spec.own_relation %}
     {% if decision.defines_view %}
-        {% set ddl = 'create or replace view ' ~ view ~ ' as\n' ~ dbt_anchor.present_kpi_values(history) %}
-        {% do dbt_anchor.dispatch('redefine')(view, ddl, 'view') %}
-        {% do dbt_anchor.store_descriptions(view, dbt_anchor.kpi_columns(), spec.node) %}
+        {% set columns = dbt_anchor.kpi_columns() %}
+        {% set query = 'select {} from {} where replaced_at is null'.format(dbt_anchor.column_list(columns), history) %}
+        {% do dbt_anchor.define_view(view, {'query': query}) %}
+        {% do dbt_anchor.store_descriptions(view, columns, spec.node) %}
     {% endif %}
     {% if decision.is_outdated %}
         {% do dbt_anchor.this_load().warnings.append(spec.node.name ~ ' was not computed, as sync has taken up a later '

@@ -2,49 +2,49 @@
 
 {# The view `fct_dm_kpi`. `kpis` are the models to wait for. #}
 {% macro kpi_facts(kpis=[]) %}
-    {{ return(dbt_anchor.kpi_view(kpis, {'shows': 'present'})) }}
+    {{ return(dbt_anchor.kpi_view(kpis, kpi_view='values')) }}
 {% endmacro %}
 
 
 {# The view `fct_dm_kpi_defined`: each value beside the version of the definition that made it. #}
 {% macro defined_kpi_facts(facts=none) %}
-    {{ return(dbt_anchor.kpi_view([facts or 'fct_dm_kpi', 'dim_kpi'], {'shows': 'definitions'})) }}
+    {{ return(dbt_anchor.kpi_view([facts or 'fct_dm_kpi', 'dim_kpi'], kpi_view='definitions')) }}
 {% endmacro %}
 
 
 {# The view `fct_dm_kpi_history`: each value that `fct_dm_kpi` has shown, and when. #}
 {% macro kpi_history(facts=none) %}
-    {{ return(dbt_anchor.kpi_view([facts or 'fct_dm_kpi'], {'shows': 'past'})) }}
+    {{ return(dbt_anchor.kpi_view([facts or 'fct_dm_kpi'], kpi_view='history')) }}
 {% endmacro %}
 
 
 {# The view `fct_kpi_<name>`: the values of the model `kpi`, with a column for each of its `dimensions`. #}
 {% macro kpi_by_dimensions(kpi, kpi_id, dimensions) %}
-    {{ return(dbt_anchor.kpi_view([kpi], {'shows': 'dimensions', 'id': kpi_id | string, 'dimensions': dimensions})) }}
+    {{ return(dbt_anchor.kpi_view([kpi], kpi_view='one KPI', kpi_id=kpi_id | string, by=dimensions | join(', '))) }}
 {% endmacro %}
 
 
-{# The spec is kept in `meta`, where `publish_kpis` finds it. #}
-{% macro kpi_view(parents, spec) %}
+{# Its arguments are kept in `meta`, as `publish_kpis` may define it when its model has not run. #}
+{% macro kpi_view(parents) %}
     {% do dbt_anchor.after(parents) %}
-    {% do config(materialized='anchor_view', schema='marts', meta={'kpi_view': spec}) %}
+    {% do config(materialized='anchor_view', schema='marts', meta=kwargs) %}
     {% if execute %}
         {% set note = '-- As the sheet defines it. '
             ~ 'A build also takes in removed KPIs, and leaves out those that have never run.\n' %}
-        {% set histories = dbt_anchor.histories_in_sheet(spec.id) %}
-        {% set query = dbt_anchor.kpi_view_query(spec, histories, dbt_anchor.kpi_registry_columns()) %}
-        {{ return(dbt_anchor.declare(dict(spec, kind='kpi_view'), note ~ query)) }}
+        {% set histories = dbt_anchor.histories_in_sheet(kwargs.kpi_id) %}
+        {% set query = dbt_anchor.kpi_view_query(kwargs, histories, dbt_anchor.kpi_registry_columns()) %}
+        {{ return(dbt_anchor.declare({'kind': 'kpi_view'}, note ~ query)) }}
     {% endif %}
 {% endmacro %}
 
 
 {% macro observe_kpi_view(spec, known) %}
-    {% set registry = dbt_anchor.kpi_registry_state() %}
-    {% set histories = dbt_anchor.built_histories(spec.id, registry.versions or {}) %}
+    {% set meta, registry = spec.node.config.meta, dbt_anchor.kpi_registry_state() %}
+    {% set histories = dbt_anchor.built_histories(meta.kpi_id, registry.versions or {}) %}
     {% if dbt_anchor.is_planning() %}
-        {% do histories.update(dbt_anchor.histories_in_sheet(spec.id)) %}
+        {% do histories.update(dbt_anchor.histories_in_sheet(meta.kpi_id)) %}
     {% endif %}
-    {{ return({'query': dbt_anchor.kpi_view_query(spec, histories, registry.types or {})}) }}
+    {{ return({'query': dbt_anchor.kpi_view_query(meta, histories, registry.types or {})}) }}
 {% endmacro %}
 
 
@@ -101,16 +101,16 @@
 {% endmacro %}
 
 
-{% macro kpi_view_query(spec, histories, registry_columns) %}
-    {% if spec.shows == 'definitions' %}
+{% macro kpi_view_query(meta, histories, registry_columns) %}
+    {% set columns, condition = dbt_anchor.kpi_columns(), ' where replaced_at is null' %}
+    {% if meta.kpi_view == 'definitions' %}
         {{ return(dbt_anchor.defined_kpis_query(registry_columns)) }}
-    {% elif spec.shows == 'dimensions' %}
-        {{ return(dbt_anchor.kpi_dimensions_query(histories.get(spec.id), spec.dimensions)) }}
+    {% elif meta.kpi_view == 'one KPI' %}
+        {{ return(dbt_anchor.kpi_dimensions_query(histories.get(meta.kpi_id), meta.by.split(', '))) }}
+    {% elif meta.kpi_view == 'history' %}
+        {% set columns, condition = dbt_anchor.kpi_layout().columns, '' %}
     {% endif %}
-    {% set columns = dbt_anchor.kpi_layout().columns if spec.shows == 'past' else dbt_anchor.kpi_columns() %}
-    {% set select = 'select ' ~ dbt_anchor.column_list(columns) ~ ' from ' %}
-    {% set condition = '' if spec.shows == 'past' else ' where replaced_at is null' %}
-    {% set queries = [] %}
+    {% set select, queries = 'select ' ~ dbt_anchor.column_list(columns) ~ ' from ', [] %}
     {% for id, history in histories | dictsort %}
         {% do queries.append(select ~ history ~ ' as _kept' ~ condition) %}
     {% endfor %}
@@ -150,9 +150,9 @@ where _kept.replaced_at is null
     {% endif %}
     {% set models, loads = dbt_anchor.models_by_alias(), dbt_anchor.run_memory().loads %}
     {% for name, node in models | dictsort if node.config.meta.kpi_view and node.unique_id not in loads %}
-        {% set spec = node.config.meta.kpi_view %}
-        {% if not spec.id or models['kpi_' ~ spec.id].unique_id in loads %}
-            {% do dbt_anchor.publish_view(node, dict(spec, kind='kpi_view')) %}
+        {% set id = node.config.meta.kpi_id %}
+        {% if not id or models['kpi_' ~ id].unique_id in loads %}
+            {% do dbt_anchor.publish_view(node, {'kind': 'kpi_view'}) %}
         {% endif %}
     {% endfor %}
 {% endmacro %}

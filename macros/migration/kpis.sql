@@ -19,8 +19,8 @@
     {% if 'dimensions' not in dbt_anchor.dispatch('columns_of')('select * from ' ~ history) %}
         {% do dbt_anchor.alter_add(history, {'columns': {'dimensions': 'json'}}, layout) %}
     {% endif %}
-    {% set tables = dbt_anchor.dispatch('relation_types')(present.without_identifier()) %}
-    {% if tables.get(present.identifier) == 'table' and dbt_anchor.fetch_rows('select 1 from ' ~ present ~ ' limit 1') %}
+    {% set type = dbt_anchor.dispatch('relation_types')(present.without_identifier()).get(present.identifier) %}
+    {% if type == 'table' and dbt_anchor.fetch_rows('select 1 from ' ~ present ~ ' limit 1') %}
         {% set always = {'first': '0001-01-01', 'last': '9999-12-31'} %}
         {% set has_rows = dbt_anchor.fetch_rows('select 1 from ' ~ history ~ ' limit 1') %}
         {% set time = dbt_anchor.kpi_load_time(history, always) if has_rows else none %}

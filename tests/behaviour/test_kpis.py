@@ -241,3 +241,30 @@ def test_the_tables_of_earlier_releases_go_on_whole(sales):
     sales.expect("marts.fct_dm_kpi", "kpi_id value", (1, 9), (1, 1), (2, 9), (3, 8), (3, 1), (4, 9), (5, 1))
     sales.expect("src.report", "value", (8,), (1,))
     sales.expect("marts.reader", "value", (1,))
+
+
+def test_a_clone_has_productions_values_and_writes_only_its_own(sales):
+    sales.sheet(kpis=HEADER + revenue())
+    sales.build("2026-01-02")
+    state = sales.saved_state()
+    sales.use_profile(sales.engine.profile | {"schema": "mine"})
+    sales.dbt("clone", *state)
+    sales.fill("sales", [("2026-01-03", 4)])
+    sales.build("2026-01-03", start_date="2026-01-03")
+    before = [("2026-01-01", 5), ("2026-01-02", 8)]
+    for table in ("mine_marts.fct_dm_kpi", "mine_intermediate.kpi_1"):
+        sales.expect(table, "date value", *before, ("2026-01-03", 4))
+    sales.expect("marts.fct_dm_kpi", "date value", *before)
+
+
+def test_plan_foresees_a_new_kpis_views_and_prune_keeps_its_values(sales):
+    by_amount = kpi("sizes", f"select [day] as [date], amount, 1 as value from src.sales where {WINDOW}")
+    sales.sheet(kpis=HEADER + revenue())
+    sales.build("2026-01-01")
+    sales.sheet(kpis=f"dimensions,{HEADER},{revenue()}amount,{by_amount}")
+    plan = {decision["model"]: decision["action"] for decision in json.loads(sales.command("plan --json"))["decisions"]}
+    assert [plan[name] for name in ("kpi_sizes", "fct_kpi_sizes", "fct_dm_kpi")] == ["create", "create", "define"]
+    sales.build("2026-01-01")
+    sales.sheet(kpis=HEADER + revenue())
+    assert "marts.fct_kpi_sizes" in sales.command("prune --yes")
+    sales.expect("marts.fct_dm_kpi", "kpi_id value", (1, 5), (2, 1))
