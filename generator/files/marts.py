@@ -14,8 +14,6 @@ from generator.model.names import short
 from generator.model.paths import Crossing, Path
 from generator.sheet.schema import MappingRow
 
-TIME_COLUMNS = {"none": {}, "period": INTERVAL, "daily": {"date": Column("The day at whose end these values held.")}}
-
 
 def mart_node(mart: Mart) -> Node:
     row, text = mart.row, ModelText()
@@ -53,11 +51,11 @@ def _relation(parts: list[str]) -> Code:
 def _map(node: Node, mart: Mart, anchor: Anchor, text: ModelText) -> None:
     row = mart.row
     node.kind, node.origin = "mapped", anchor.table
-    grain = {"none": "living", "period": "interval of each", "daily": "day of each"}[row.history]
+    grain = {"none": "living", "period": "interval of each"}.get(row.history, f"{mart.calendar} of each")
     node.description = row.description or f"A row for each {grain} {anchor.name}."
     node.columns = {anchor.id: id_of(anchor)}
     node.columns |= {short(mapping.column_name): _described(mart, mapping) for mapping in mart.mappings}
-    node.columns |= TIME_COLUMNS[row.history]
+    node.columns |= _time_columns(mart)
     node.sql = text.call(
         "mart",
         anchor=anchor.name,
@@ -73,6 +71,13 @@ def _map(node: Node, mart: Mart, anchor: Anchor, text: ModelText) -> None:
         where=text.sql("where", row.where, _namer(mart.paths)),
         is_pure=mart.is_pure,
     )
+
+
+def _time_columns(mart: Mart) -> dict[str, Column]:
+    if mart.calendar:
+        day = "The day" if mart.calendar == "day" else f"The last day of the {mart.calendar},"
+        return {"date": Column(f"{day} at whose end these values held.")}
+    return INTERVAL if mart.row.history == "period" else {}
 
 
 def _described(mart: Mart, mapping: MappingRow) -> Column:
@@ -94,8 +99,13 @@ def _namer(paths: dict[str, Path]) -> Callable[[str], str | Code]:
     return name
 
 
-def _refs(paths: Iterable[Path], skipped: int = 0) -> dict[str, list[Code]]:
-    return {path.name: [ref(table) for table in path.tables[skipped:]] for path in paths}
+def _refs(paths: Iterable[Path], skipped: int = 0) -> dict[str, list[Code | str]]:
+    refs: dict[str, list[Code | str]] = {}
+    for path in paths:
+        refs[path.name] = [ref(table) for table in path.tables[skipped:]]
+        if path.is_start:
+            refs[path.name].append("valid_from")
+    return refs
 
 
 def _jump_names(mart: Mart) -> dict[tuple[Crossing, ...], str]:

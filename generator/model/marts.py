@@ -14,7 +14,9 @@ from generator.project import Project
 from generator.sheet.schema import MappingRow, MartRow, Sheet
 from generator.sheet.sql import Sql
 
-TIME_COLUMNS = {"none": [], "period": ["valid_from", "valid_to"], "daily": ["date", "valid_from", "valid_to"]}
+CALENDARS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter", "yearly": "year"}
+TIME_COLUMNS = {"none": [], "period": ["valid_from", "valid_to"]}
+TIME_COLUMNS |= {history: ["date", "valid_from", "valid_to"] for history in CALENDARS}
 
 
 @dataclass(eq=False)
@@ -32,6 +34,11 @@ class Mart:
         """Its own, and those whose keys it aggregates."""
         members = [aggregate.jump[-1].target for aggregate in self.aggregates.values()]
         return list(dict.fromkeys(filter(None, [self.anchor, *members])))
+
+    @property
+    def calendar(self) -> str | None:
+        """The period for whose last day it has a row, if it is such a mart."""
+        return CALENDARS.get(self.row.history)
 
     @property
     def is_pure(self) -> bool:
@@ -125,10 +132,14 @@ def _check_cells(mart: Mart, project: Project, faults: Faults) -> None:
         ("source", row.anchor and row.source, "a mart has an anchor or a source, not both. Clear one."),
         ("history", row.history != "none" and not row.anchor, "only a mart with an anchor has a history."),
         ("where", row.where and not row.anchor, "only a mart with an anchor has a where."),
-        ("since", row.since and row.history == "none", "since needs a history of period or daily."),
+        ("since", row.since and row.history == "none", "since needs a history, such as period or monthly."),
         ("as_of", row.as_of and not row.anchor, "only a mart with an anchor has an as_of."),
         ("as_of", row.as_of and row.history != "none", "as_of makes a fact table, which needs a history of none."),
-        ("backdate", row.backdate and not row.since, "backdate needs a since, and a history of period or daily."),
+        (
+            "backdate",
+            row.backdate and not row.since,
+            "backdate needs a since, and a history such as period or monthly.",
+        ),
         (
             "source",
             parts and (len(parts) not in (2, 3) or not all(parts)),

@@ -36,6 +36,7 @@ class Path:
     origin: str
     crossings: tuple[Crossing, ...]
     lookup: Lookup | None = None  # what to show in place of a knotted attribute's value
+    is_start: bool = False  # it gives when the attribute's value began
 
     @property
     def jump(self) -> tuple[Crossing, ...]:
@@ -49,6 +50,8 @@ def resolve(root: Anchor, written: str, may_jump: bool = False) -> Path:
     anchor = root
     crossings: tuple[Crossing, ...] = ()
     for number, step in enumerate(steps, 1):
+        if number == len(steps) and last == "valid_from":
+            return _start_of(anchor, steps, written, crossings)
         if number == len(steps) and (lookup := lookup_of(anchor, step, last, written)):
             return replace(resolve(root, ".".join(steps), may_jump), lookup=lookup, description=lookup.description)
         has_jumped = any(crossing.is_to_many for crossing in crossings)
@@ -74,6 +77,18 @@ def resolve(root: Anchor, written: str, may_jump: bool = False) -> Path:
         return Path(name, (*tables, anchor.table), f"The business key of the {anchor.name}.", anchor.table, crossings)
     valid = [*(item.row.name for item in anchor.attributes), *keys, *(f"{tie.role}.…" for tie in anchor.to_one)]
     raise ValueError(f'in [{written}], {anchor.name} has no attribute "{last}". {choices(valid, near=last)}')
+
+
+def _start_of(anchor: Anchor, steps: list[str], written: str, crossings: tuple[Crossing, ...]) -> Path:
+    historized = [attribute for attribute in anchor.attributes if attribute.is_historized]
+    for attribute in historized:
+        if steps[-1] in (attribute.row.name, attribute.journal_column):
+            name = short("__".join(["to", *steps, "valid_from"]))
+            tables = (*(crossing.tie.table for crossing in crossings), attribute.table)
+            description = f"When the {anchor.name}'s {attribute.row.name} took the value that it has in this row."
+            return Path(name, tables, description, attribute.origin, crossings, is_start=True)
+    offered = choices([attribute.row.name for attribute in historized], near=steps[-1])
+    raise ValueError(f"in [{written}], valid_from must follow a historized attribute of {anchor.name}. {offered}")
 
 
 def _follow(anchor: Anchor, step: str, written: str, may_jump: bool) -> Crossing:

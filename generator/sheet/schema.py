@@ -12,10 +12,10 @@ from generator.sheet.types import KEY_TYPES, SPELLINGS, parse_type_or_knot
 
 KINDS = ("current", "changes", "history")
 CARDINALITIES = ("many-to-one", "many-to-many", "one-to-one")
-HISTORIES = ("none", "period", "daily")
+HISTORIES = ("none", "period", "daily", "weekly", "monthly", "quarterly", "yearly")
 OPTIONS = ("description", "label")
 GRAINS = ("day", "week", "month")
-AGGREGATES = ("count", "sum", "min", "max", "first")
+AGGREGATES = ("count", "count_distinct", "sum", "avg", "min", "max", "first")
 SEVERITIES = ("error", "warn")
 YES_NO = ("yes", "no")
 TYPE_NAMES = (*SPELLINGS, "numeric(18,2)")
@@ -182,9 +182,12 @@ class MartRow(Row):
     name: v.Name = column("The model's name. With neither anchor nor source, that of a hand-written model.")
     anchor: v.Name = column("A mapped mart's anchor. Its columns are in mappings.", "")
     history: Annotated[str, PlainValidator(v.one_of("history", *HISTORIES))] = column(
-        "none: a row for each living key. period: intervals. daily: a row for each key and day.", "none", HISTORIES
+        "none: a row for each living key. period: intervals. daily, weekly, monthly, quarterly or yearly: a row for "
+        "each key and the last day of each such period.",
+        "none",
+        HISTORIES,
     )
-    since: v.Day = column("The day on which a period or daily mart starts.", None)
+    since: v.Day = column("The day on which a mart with a history starts.", None)
     backdate: v.Flag = column("With since: yes makes each key's first known state hold from that day.", None, YES_NO)
     as_of: v.Expression = column(
         "SQL over paths, for history none: makes a fact table, whose paths are followed as of this time.", None
@@ -216,11 +219,13 @@ class MappingRow(Row):
     column_name: v.Name = Field(alias="column", description="The column's name.")
     value: v.Query = column(
         "SQL over paths: [name] is the anchor's attribute, [contract.client.name] follows ties by role or anchor, "
-        "and [currency.id] and [currency.bk] are keys.",
+        "[currency.id] and [currency.bk] are keys, and [status.valid_from] is when that value began.",
         stand_in="null",
     )
     aggregate: Annotated[str, PlainValidator(v.one_of("aggregate", *AGGREGATES))] = column(
-        "count, sum, min, max or first. The value may then cross one tie towards many keys.", "", AGGREGATES
+        "count, count_distinct, sum, avg, min, max or first. The value may then cross one tie towards many keys.",
+        "",
+        AGGREGATES,
     )
     choose: v.Orders = column("SQL over paths, an order by list: which of the many keys is first.", ())
     filter: v.Expression = column("SQL over paths: which of the many keys to take.", None)

@@ -44,7 +44,7 @@
 
 {% macro aggregate_column(column, aggregate) %}
     {% set path = dbt_anchor.quoted(dbt_anchor.aggregate_path(column)) %}
-    {{ return('coalesce(' ~ path ~ ', 0)' if aggregate.aggregate == 'count' else path) }}
+    {{ return('coalesce(' ~ path ~ ', 0)' if aggregate.aggregate in ('count', 'count_distinct') else path) }}
 {% endmacro %}
 
 
@@ -115,27 +115,31 @@
 
 {# Steps that end in `name`: an aggregate's `_value` for each owner and interval. `type` is that of the result. #}
 {% macro aggregate_steps(name, members, aggregate, type) %}
-    {% set kind = aggregate.aggregate %}
-    {% set tests = ['(' ~ aggregate.filter ~ ')'] if aggregate.filter else [] %}
-    {% do tests.extend(['(' ~ aggregate.value ~ ') is not null'] if kind != 'first' else []) %}
+    {% set kind, taken = aggregate.aggregate, name ~ '_taken' %}
     {% set order = {'min': ['_value'], 'max': ['_value desc']}.get(kind, []) %}
-    {% set taken %}
+    {% set query %}
     select _key, _bk, valid_from, valid_to,
         {%- for sql, direction in aggregate.choose or [] %}
         {%- do order.append('_choose_' ~ loop.index ~ ' ' ~ direction) %}
         {{ sql }} as _choose_{{ loop.index }},
         {%- endfor %}
         {{ aggregate.value }} as _value
-    from {{ members }} as _members{{ '\n    where ' ~ tests | join(' and ') if tests }}
+    from {{ members }} as _members
+    where ({{ aggregate.filter or 'true' }})
+    {%- if kind != 'first' %} and ({{ aggregate.value }}) is not null{% endif %}
     {% endset %}
-    {% set steps = [(name ~ '_taken', taken)] %}
-    {% if kind in ('count', 'sum') %}
-        {% set total = dbt_anchor.total_of(kind, type) %}
-        {% set values = 'select _key, {} as _value, valid_from, valid_to from {}_totals'.format(total.result, name) %}
-        {% do steps.extend(dbt_anchor.running_totals(name ~ '_totals', name ~ '_taken', total.measures)) %}
-        {{ return(steps + [(name, values)]) }}
+    {% set steps = [(taken, query)] %}
+    {% if kind in ('min', 'max', 'first') %}
+        {{ return(steps + dbt_anchor.running_first(name, taken, (order + ['_bk', 'valid_from']) | join(', '))) }}
+    {% elif kind == 'count_distinct' %}
+        {# Each value is counted while any member has it. BigQuery can't partition by a float, but can by its rank. #}
+        {% set ranked = '(select *, dense_rank() over (partition by _key order by _value) as _rank from {}) as taken' %}
+        {% do steps.extend(dbt_anchor.running_totals(name ~ '_each', ranked.format(taken), {}, '_key, _rank')) %}
     {% endif %}
-    {{ return(steps + dbt_anchor.running_first(name, name ~ '_taken', (order + ['_bk', 'valid_from']) | join(', '))) }}
+    {% set total = dbt_anchor.total_of(kind, type) %}
+    {% do steps.extend(dbt_anchor.running_totals(name ~ '_totals', steps[-1][0], total.measures)) %}
+    {% set values = 'select _key, ' ~ total.result ~ ' as _value, valid_from, valid_to from ' ~ name ~ '_totals' %}
+    {{ return(steps + [(name, values)]) }}
 {% endmacro %}
 
 
@@ -143,20 +147,23 @@
    so that a sum depends on no order and keeps no trace of a value that has left. Infinities are counted apart,
    and a NaN counts as one of each sign. #}
 {% macro total_of(kind, type) %}
-    {% if kind == 'count' %}
+    {% if kind in ('count', 'count_distinct') %}
         {{ return({'measures': {}, 'result': dbt_anchor.cast_to('_count', 'bigint')}) }}
-    {% elif dbt_anchor.type_family(type) != 'float' %}
+    {% elif kind == 'sum' and dbt_anchor.type_family(type) != 'float' %}
         {{ return({'measures': {'_sum': '_value'}, 'result': '_sum'}) }}
     {% endif %}
     {% set infinity = dbt_anchor.typed_literal('inf', 'float') %}
-    {% set finite = 'case when abs(_value) < ' ~ infinity ~ ' then _value else 0 end' %}
+    {% set number = dbt_anchor.cast_to('_value', 'float') %}
+    {% set finite = 'case when abs(' ~ number ~ ') < ' ~ infinity ~ ' then _value else 0 end' %}
+    {% set digits = dbt_anchor.cast_to(finite, 'text') %}
+    {% set too_large = dbt_anchor.fragment('fail', "'This is too large to add up exactly: ' || " ~ digits, 'numeric') %}
     {% set if_any = 'case when {} > 0 then ' ~ infinity ~ ' else 0 end' %}
     {% set sum = dbt_anchor.cast_to(dbt_anchor.cast_to('_sum', 'text'), 'float') %}
     {{ return({
         'measures': {
-            '_sum': dbt_anchor.fragment('exact', dbt_anchor.cast_to(finite, 'text')),
-            '_above': 'case when _value < ' ~ infinity ~ ' then 0 else 1 end',
-            '_below': 'case when -_value < ' ~ infinity ~ ' then 0 else 1 end'},
-        'result': sum ~ ' + ' ~ if_any.format('_above') ~ ' - ' ~ if_any.format('_below'),
-    }) }}
+            '_sum': 'coalesce(' ~ dbt_anchor.fragment('exact', digits) ~ ', ' ~ too_large ~ ')',
+            '_above': 'case when ' ~ number ~ ' < ' ~ infinity ~ ' then 0 else 1 end',
+            '_below': 'case when -' ~ number ~ ' < ' ~ infinity ~ ' then 0 else 1 end'},
+        'result': sum ~ (' / _count' if kind == 'avg' else '')
+            ~ ' + ' ~ if_any.format('_above') ~ ' - ' ~ if_any.format('_below')}) }}
 {% endmacro %}

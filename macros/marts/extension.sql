@@ -1,4 +1,4 @@
-{# Loading a mart incrementally: only the keys that can have changed, and the new days. #}
+{# Loading a mart incrementally: only the keys that can have changed, and the new dates. #}
 
 {# Stores the keys that are affected, and returns the statements that bring the mart from `before` up to date. #}
 {% macro mart_extension(relation, decision, before) %}
@@ -23,23 +23,23 @@ group by _key
     {% endif %}
 
     {% set id, keys = dbt_anchor.quoted(plan.anchor.id_column), 'select _key from ' ~ affected %}
-    {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time, keys) %}
+    {% set has_new_dates = plan.calendar and through > before.through %}
+    {% set carried = has_new_dates and dbt_anchor.carried_rows(relation, plan, affected, before.through, through) %}
+    {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time, keys, carried) %}
     {% do steps.append(('existing', 'select * from ' ~ relation ~ ' where ' ~ id ~ ' in (' ~ keys ~ ')')) %}
-    {% set statements = [dbt_anchor.merge_statement(relation, steps, layout)] %}
-    {% if plan.history == 'daily' and through > before.through %}
-        {# For the other keys, each new row is a copy of the last. #}
-        {% set last_day = dbt_anchor.typed_literal(before.through, 'date') %}
-        {% set unchanged %}
-    select *, {{ last_day }} + 1 as _first_day, {{ dbt_anchor.typed_literal(through, 'date') }} as _last_day
+    {{ return([dbt_anchor.merge_statement(relation, steps, layout)]) }}
+{% endmacro %}
+
+
+{# A key that is not affected carries its row of `last_day` on to each new date. #}
+{% macro carried_rows(relation, plan, affected, last_day, through) %}
+    {%- set id, last_day = plan.anchor.id_column, dbt_anchor.typed_literal(last_day, 'date') %}
+    select {{ dbt_anchor.column_list([id] + plan.columns | list, 'stored') }},
+        {{ last_day }} + 1, {{ dbt_anchor.typed_literal(through, 'date') }} + 1
     from {{ relation }} as stored
     where stored.{{ dbt_anchor.quoted('date') }} = {{ last_day }}
-        and not exists (select 1 from {{ affected }} as affected where _key = stored.{{ id }})
-        {% endset %}
-        {% set query = dbt_anchor.wanted_query(dbt_anchor.daily_steps(plan, unchanged), layout.columns) %}
-        {% do statements.append(dbt_anchor.insert_statement(relation, layout.columns, query)) %}
-    {% endif %}
-    {{ return(statements) }}
-{% endmacro %}
+        and not exists (select 1 from {{ affected }} as affected where _key = stored.{{ dbt_anchor.quoted(id) }})
+{%- endmacro %}
 
 
 {# A test, with a place for a time, of whether it has come to pass since the mart's last load. #}
@@ -49,7 +49,7 @@ group by _key
     {% endif %}
     {% set start = dbt_anchor.parsed_time(before.through, 'The time') %}
     {% set end = dbt_anchor.parsed_time(through, 'The time') %}
-    {% if plan.history != 'none' %}
+    {% if plan.calendar %}
         {# From one day's end to the other's, with room for a change of the clocks. #}
         {% set start, end = start + modules.datetime.timedelta(hours=22), end + modules.datetime.timedelta(hours=26) %}
     {% endif %}

@@ -44,7 +44,7 @@
 {% macro mart_rebuild_reason(plan, known, state, alterations) %}
     {% set before = known.state %}
     {% set is_out_of_step = before.through is defined
-        and (before.through > state.through or (plan.history == 'daily' and before.through < plan.first_day)) %}
+        and (before.through > state.through or (plan.calendar and before.through < plan.first_day)) %}
     {% set is_recomputed = before.generations != state.generations or none in state.generations %}
     {% set reasons = {
         'it is new': not known.exists,
@@ -87,7 +87,7 @@
     {% set layout = {'columns': columns, 'key': [id], 'indexes': plan.indexed | batch(1) | list, 'is_signed': true} %}
     {% if plan.history == 'period' %}
         {% do layout.update(key=[id, 'valid_from']) %}
-    {% elif plan.history == 'daily' %}
+    {% elif plan.calendar %}
         {% do layout.update(key=[id, 'date'], indexes=[['date']], partition='date') %}
     {% endif %}
     {{ return(layout) }}
@@ -111,8 +111,9 @@
     {% do state.update(definition=dbt_anchor.fingerprint([dbt_anchor.mart_definition(plan), spec.zone]), through='') %}
     {% if plan.history == 'none' %}
         {% do state.update(through=dbt_anchor.time_text(time)) %}
-    {% elif plan.history == 'daily' %}
-        {% do state.update(through=time.astimezone(modules.pytz.timezone(spec.zone)).date() | string) %}
+    {% elif plan.calendar %}
+        {% set day = time.astimezone(modules.pytz.timezone(spec.zone)).date() %}
+        {% do state.update(through=dbt_anchor.period_end(plan.calendar, day) | string) %}
     {% endif %}
     {{ return(state) }}
 {% endmacro %}

@@ -1,7 +1,7 @@
-{# A mapped mart's rows as of `time`, as steps that end in `wanted`. `keys` limits them to some keys. #}
-{% macro mart_steps(plan, types, time, keys=none) %}
-    {% set id = plan.anchor.id_column %}
-    {% set name = plan.anchor.name[:30] ~ '__paths' %}
+{# A mapped mart's rows as of `time`, as steps that end in `wanted`. `keys` limits them to some keys. A mart with a
+   calendar may also take the rows of the query `carried`, which has the columns of its own `bounds`. #}
+{% macro mart_steps(plan, types, time, keys=none, carried=none) %}
+    {% set id, name = plan.anchor.id_column, plan.anchor.name[:30] ~ '__paths' %}
     {% set steps = dbt_anchor.path_steps(name, plan, types, time, keys) %}
     {% set mapped = dbt_anchor.mapped_rows(plan, name) %}
     {% if plan.history == 'none' %}
@@ -12,13 +12,15 @@
         {{ return(steps + dbt_anchor.folded('wanted', 'mapped_slices', [id], dbt_anchor.subset(types, plan.columns))) }}
     {% endif %}
     {# A day has the interval that holds at its end. #}
-    {% set last_day = dbt_anchor.typed_literal(dbt_anchor.day_of(time), 'date') %}
+    {% set end = dbt_anchor.typed_literal(dbt_anchor.period_end(plan.calendar, dbt_anchor.day_of(time)), 'date') %}
     {% set bounds %}
-    select *, {{ dbt_anchor.local_date('valid_from') }} as _first_day,
-        least(coalesce({{ dbt_anchor.local_date('valid_to') }} - 1, {{ last_day }}), {{ last_day }}) as _last_day
+    select {{ dbt_anchor.column_list([id] + plan.columns | list) }},
+        {{ dbt_anchor.local_date('valid_from') }} as _first_day,
+        least(coalesce({{ dbt_anchor.local_date('valid_to') }}, {{ end }} + 1), {{ end }} + 1) as _day_after
     from mapped_slices
+    {{- '\n    union all\n' ~ carried if carried }}
     {% endset %}
-    {{ return(steps + dbt_anchor.daily_steps(plan, bounds)) }}
+    {{ return(steps + dbt_anchor.calendar_steps(plan, bounds)) }}
 {% endmacro %}
 
 
@@ -57,19 +59,4 @@
     from {{ paths }} as _paths
     where ({{ plan.where or 'true' }})
     {%- if plan.since and plan.history != 'none' %} and (valid_to is null or valid_to > {{ plan.since }}){% endif %}
-{% endmacro %}
-
-
-{# Steps that end in `wanted`: each row of the query `bounds`, once for each day from its `_first_day` through its
-   `_last_day`. #}
-{% macro daily_steps(plan, bounds) %}
-    {% set days %}
-    select {{ dbt_anchor.quoted(plan.anchor.id_column) }},
-        {{ dbt_anchor.fragment('days', '_first_day') }} as {{ dbt_anchor.quoted('date') }}
-        {{- ', ' ~ dbt_anchor.column_list(plan.columns, 'day_bounds') if plan.columns }}
-    from day_bounds
-    {{ dbt_anchor.fragment('day_series', '_first_day', '_last_day') }}
-    where _first_day <= _last_day
-    {% endset %}
-    {{ return([('day_bounds', bounds), ('wanted', days)]) }}
 {% endmacro %}

@@ -6,11 +6,11 @@
    `alias` that it has in SQL. Returns those `hops`, and the `ends`: each path's last hop. #}
 {% macro path_hops(paths, prefix='') %}
     {% set hops, ends = {}, {} %}
-    {% set taken = dict.fromkeys(['anchor_keys', 'mapped_slices', 'wanted_neighbours', 'day_bounds', 'ended_life']) %}
+    {% set taken = dict.fromkeys(['anchor_keys', 'mapped_slices', 'wanted_neighbours', 'period_ranges', 'ended_life']) %}
     {% for name, tables in paths.items() %}
         {% set walk = namespace(route='', hop=none) %}
         {% for table in tables %}
-            {% set walk.route = walk.route ~ '/' ~ table.relation ~ table.id_column %}
+            {% set walk.route = walk.route ~ '/' ~ table.relation ~ table.id_column ~ '/' ~ table.value_column %}
             {% if walk.route not in hops %}
                 {% set label = dbt_anchor.hop_label(tables[:loop.index]) %}
                 {% set label = label ~ '__' ~ hops | length if label in taken else label %}

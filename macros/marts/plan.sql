@@ -22,7 +22,8 @@
     {% set plan = {
         'anchor': dbt_anchor.anchor_table(anchor), 'life': dbt_anchor.resolved_life(anchor, is_backdated),
         'paths': dbt_anchor.resolved_paths(paths, is_backdated), 'as_of_paths': dbt_anchor.resolved_paths(as_of_paths),
-        'history': history, 'where': where, 'as_of': as_of, 'backdate': backdate,
+        'history': history, 'calendar': dbt_anchor.mart_calendar(history),
+        'where': where, 'as_of': as_of, 'backdate': backdate,
         'since': dbt_anchor.time_argument(since) if since else none, 'first_day': (since or '') | string,
         'is_pure': is_pure or indexed, 'indexed': indexed, 'columns': dict(columns), 'aggregates': {}, 'jumps': {}} %}
     {% for name, jump in jumps.items() %}
@@ -46,15 +47,18 @@
 {% endmacro %}
 
 
-{# Core tables in place of refs. #}
+{# Core tables in place of refs. A path that ends in 'valid_from' has that column of its last table as its value. #}
 {% macro resolved_paths(paths, is_backdated=false) %}
     {% set resolved = {} %}
     {% for name, relations in paths.items() %}
         {% set tables = resolved.setdefault(name, []) %}
-        {% for relation in relations %}
+        {% for relation in relations if relation is not string %}
             {% set table = dbt_anchor.core_table(relation.identifier) %}
             {% do tables.append(dict(table, is_backdated=is_backdated and table.historized)) %}
         {% endfor %}
+        {% if relations and relations[-1] is string %}
+            {% do tables[-1].update(name=tables[-1].name ~ '_valid_from', value_column='valid_from') %}
+        {% endif %}
     {% endfor %}
     {{ return(resolved) }}
 {% endmacro %}

@@ -1,15 +1,15 @@
 {# Operations that make one timeline for each `_key` from intervals that overlap. Each returns steps, the last of
    them called `name`, and none pairs an interval with every instant that it covers. #}
 
-{# The sum of each of `measures` (names to SQL) over the intervals that hold, and their `_count`.
+{# The sum of each of `measures` (names to SQL) over the intervals that hold, and their `_count`, for each of `keys`.
    An interval is added at its start and taken away at its end, so the measures must be exact numbers. #}
-{% macro running_totals(name, intervals, measures) %}
-    {% set columns = ['_key'] %}
+{% macro running_totals(name, intervals, measures, keys='_key') %}
+    {% set columns = [keys] %}
     {% for measure, sql in measures.items() %}
         {% do columns.append(sql ~ ' as ' ~ measure) %}
     {% endfor %}
     {% set running %}
-    select _key, _time as valid_from, lead(_time) over timeline as valid_to,
+    select {{ keys }}, _time as valid_from, lead(_time) over timeline as valid_to,
         {%- for measure in measures %}
         sum(case when _is_start then {{ measure }} else 0 end) over timeline
             - sum(case when _is_start then 0 else {{ measure }} end) over timeline as {{ measure }},
@@ -18,7 +18,7 @@
     from (
     {{ dbt_anchor.boundaries(intervals, columns | join(', ')) }}
     ) as events
-    window timeline as (partition by _key order by _time)
+    window timeline as (partition by {{ keys }} order by _time)
     {% endset %}
     {% set holding %}
     select * from {{ name }}_running where _count > 0 and (valid_to is null or valid_to > valid_from)

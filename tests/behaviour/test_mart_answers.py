@@ -4,7 +4,7 @@ import random
 from decimal import Decimal
 
 from tests.behaviour.test_rules import day
-from tests.harness.days import periods, values_on
+from tests.harness.days import began, periods, values_on
 from tests.harness.rules import Feed, Statement
 from tests.harness.seeds import seeded
 
@@ -12,8 +12,8 @@ CLIENTS, ACCOUNTS, TAGS, SALES = range(6), range(10), range(3), range(30)
 # The last client is only ever inferred, and the last two have nothing but accounts.
 LISTED, BUYERS = CLIENTS[:-1], CLIENTS[:-2]
 DAYS, SINCE, FACT_DAY = range(32), 3, 15
-CLIENT_COLUMNS = "region total accounts least most best over_region tags sales"
-SALE_COLUMNS = "region balance holder_region total most tags"
+CLIENT_COLUMNS = "region total accounts least most best over_region tags sales mean kinds newest"
+SALE_COLUMNS = "region balance holder_region total most tags since"
 SHEET = {
     "sources": """
         source,table,kind,key,valid_from,deleted
@@ -63,6 +63,9 @@ SHEET = {
         CLIENTS,over_region,[account.bk],sum,,[account.balance] > [region]
         CLIENTS,tags,[tag.bk],count,,
         CLIENTS,sales,[sale.account.balance],count,,
+        CLIENTS,mean,[account.balance],avg,,
+        CLIENTS,kinds,[account.balance],count_distinct,,
+        CLIENTS,newest,[account.balance.valid_from],max,,
         dim_tag,regions,[client.region],sum,,
         fct_client,region,[region],,,
         fct_client,total,[account.balance],sum,,
@@ -72,6 +75,7 @@ SHEET = {
         fct_sale,total,[client.account.balance],sum,,
         fct_sale,most,[client.account.balance],max,,[client.account.bk] > 2
         fct_sale,tags,[client.tag.id],count,,
+        fct_sale,since,[account.balance.valid_from],,,
     """.replace("CLIENTS", '"dim_period, dim_backdated, fct_daily, dim_now"'),
 }
 
@@ -124,6 +128,9 @@ class Bank:
     def account(self, key, time):
         return values_on(self.accounts, key, time) or (None, None)
 
+    def balance_since(self, key, time):
+        return day(began(lambda earlier: self.account(key, earlier)[1], time))
+
     def has_tag(self, client, tag, time, backdates):
         return values_on(self.tagged, (client, tag), time, backdates) is not None
 
@@ -133,9 +140,10 @@ class Bank:
         known = {key: balance for key, balance in held.items() if balance is not None}
         over = [key for key, balance in known.items() if region is not None and balance > region]
         sales = [sale for key, sale in self.sold.items() if values_on(self.sales, key, time, backdates)]
+        total = float(sum(Decimal(str(balance)) for balance in known.values())) if known else None
         return {
             "region": region,
-            "total": float(sum(Decimal(str(balance)) for balance in known.values())) if known else None,
+            "total": total,
             "accounts": len(held),
             "least": min(known.values(), default=None),
             "most": max((balance for key, balance in known.items() if key > 2), default=None),
@@ -143,6 +151,9 @@ class Bank:
             "over_region": sum(over) if over else None,
             "tags": sum(self.has_tag(client, tag, time, backdates) for tag in TAGS),
             "sales": sum(sale[0] == client and self.account(sale[1], time)[1] is not None for sale in sales),
+            "mean": total / len(known) if known else None,
+            "kinds": len(set(known.values())),
+            "newest": max((self.balance_since(key, time) for key in known), default=None),
         }
 
     def has_row(self, client, time, backdates=False):
@@ -173,11 +184,12 @@ class Bank:
     def sale(self, key):
         client, account, time = self.sold[key]
         if time is None:
-            return key, None, None, None, None, None, 0
+            return key, None, None, None, None, None, 0, None
         holder, balance = self.account(account, time)
         buyer = {"tags": 0} if client is None else self.summary(client, time, backdates=True)
         (holder_region,) = values_on(self.clients, holder, time, backdates=True) or (None,)
-        return key, buyer.get("region"), balance, holder_region, buyer.get("total"), buyer.get("most"), buyer["tags"]
+        totals = buyer.get("total"), buyer.get("most"), buyer["tags"]
+        return key, buyer.get("region"), balance, holder_region, *totals, self.balance_since(account, time)
 
 
 def expect_periods(warehouse, mart, state, days):

@@ -3,12 +3,12 @@
 import random
 
 from tests.behaviour.test_rules import day
-from tests.harness.days import periods, values_on
+from tests.harness.days import began, period_ends, periods, values_on
 from tests.harness.rules import Feed, Statement
 from tests.harness.seeds import seeded
 
-ACCOUNTS, PEOPLE, DAYS = range(12), range(6), range(35)
-MAPPED = "@account_id balance plan owner boss_city"
+ACCOUNTS, PEOPLE, DAYS = range(12), range(6), range(42)
+MAPPED = "@account_id balance plan owner boss_city city_since"
 
 
 def describe(warehouse):
@@ -35,15 +35,17 @@ def describe(warehouse):
             name,anchor,history,since,where
             dim_period,account,period,,
             fct_daily,account,daily,,
+            fct_weekly,account,weekly,,
             dim_now,account,none,,
             dim_some,account,period,{day(9)},[owner.boss.city] > 1
         """,
         mappings="""
             mart,column,value
-            "dim_period, fct_daily, dim_now, dim_some",balance,[balance]
-            "dim_period, fct_daily, dim_now",plan,[plan]
-            "dim_period, fct_daily, dim_now",owner,[person.bk]
-            "dim_period, fct_daily, dim_now",boss_city,[owner.boss.city] * 10
+            "dim_period, fct_daily, fct_weekly, dim_now, dim_some",balance,[balance]
+            "dim_period, fct_daily, fct_weekly, dim_now",plan,[plan]
+            "dim_period, fct_daily, fct_weekly, dim_now",owner,[person.bk]
+            "dim_period, fct_daily, fct_weekly, dim_now",boss_city,[owner.boss.city] * 10
+            "dim_period, fct_daily, fct_weekly, dim_now",city_since,[owner.city.valid_from]
         """,
     )
     instants = "\nunion all\n".join(
@@ -84,7 +86,8 @@ class Sources:
         owner = self.value("accounts", 1, key, time)
         city = self.value("people", 0, self.value("people", 1, owner, time), time)
         plan = dict(self.feeds["accounts"].last_values(0)).get(key)
-        return self.value("balances", 0, key, time), plan, owner, city and city * 10
+        since = began(lambda earlier: self.value("people", 0, owner, earlier), time)
+        return self.value("balances", 0, key, time), plan, owner, city and city * 10, day(since)
 
 
 def expect_periods(warehouse, table, columns, states, days=DAYS):
@@ -99,6 +102,9 @@ def expect_marts(warehouse, states, now):
     expect_periods(warehouse, "marts.dim_some", "@account_id balance", some, DAYS[9:])
     days = [(key, *values, day(time)) for (key, time), values in states.items() if time <= now]
     warehouse.expect("marts.fct_daily", f"{MAPPED} date", *days)
+    sundays = list(period_ends("weekly", day(0), day(now)))
+    weeks = [(key, *values, day(time)) for (key, time), values in states.items() if day(time) in sundays]
+    warehouse.expect("marts.fct_weekly", f"{MAPPED} date", *weeks)
     warehouse.expect("marts.dim_now", MAPPED, *(row[:-1] for row in days if row[-1] == day(now)))
 
 
@@ -127,6 +133,6 @@ def test_period_daily_and_as_of_agree_with_the_rules_and_a_rebuild(warehouse, se
         expect_perspectives(warehouse, states, now)
     assert warehouse.rows("marts.dim_some", "account_id")
 
-    marts = ["dim_period", "fct_daily", "dim_some", "dim_now"]
+    marts = ["dim_period", "fct_daily", "fct_weekly", "dim_some", "dim_now"]
     results = warehouse.build(day(now), "--full-refresh", "--select", *marts)
     assert {name: results[name].adapter_response["rows_affected"] for name in marts} == dict.fromkeys(marts, 0)
