@@ -71,23 +71,32 @@
    tied to it. `owners` limits them. #}
 {% macro member_steps(name, jump, owners, at) %}
     {% set member_keys = dbt_anchor.reached_keys([jump.crossed], owners) %}
-    {% set owner, member = ('_value', '_key') if jump.crossed.is_reversed else ('_key', '_value') %}
-    {% set shared = dbt_anchor.overlap('tie', 'slices') %}
-    {% set tests = [shared.test] if jump.tie.historized else [] %}
-    {% do tests.extend(['tie.' ~ owner ~ ' in (' ~ owners ~ ')'] if owners and jump.crossed.is_reversed else []) %}
-    {% do tests.extend([dbt_anchor.covers('slices', at)] if at else []) %}
-    {% set tied %}
-    select tie.{{ owner }} as _key, {{ dbt_anchor.column_list(jump.paths, 'slices') }},
-        {{ shared.bounds if jump.tie.historized else 'slices.valid_from, slices.valid_to' }}
-    from ({{ dbt_anchor.table_rows(jump.tie, member_keys if jump.crossed.is_reversed else owners) }}) as tie
-    join {{ name }}_slices as slices on slices.{{ dbt_anchor.quoted(jump.life.id_column) }} = tie.{{ member }}
-    {{- '\n    where ' ~ tests | join('\n        and ') if tests }}
+    {% set ties %}
+    {%- if jump.crossed.is_reversed %}
+    select _value as _key, _key as _value{{ ', valid_from, valid_to' if jump.tie.historized }}
+    from ({{ dbt_anchor.table_rows(jump.tie, member_keys) }}) as tie
+    {{- '\n    where _value in (' ~ owners ~ ')' if owners }}
+    {%- else %}
+    {{ dbt_anchor.table_rows(jump.tie, owners) }}
+    {%- endif %}
+    {% endset %}
+    {% set living %}
+    select {{ dbt_anchor.quoted(jump.life.id_column) }} as _key, {{ dbt_anchor.column_list(jump.paths) }},
+        valid_from, valid_to
+    from {{ name }}_slices as _slices
+    {{- '\n    where ' ~ dbt_anchor.covers('_slices', at) if at }}
     {% endset %}
     {% set steps = dbt_anchor.slice_steps(name ~ '_slices', jump.life, jump.paths, member_keys, name ~ '_') %}
-    {% if jump.owner_paths %}
-        {{ return(steps + [(name ~ '_tied', tied)] + dbt_anchor.with_owner_paths(name, name ~ '_tied', jump, owners)) }}
+    {% do steps.extend([(name ~ '_ties', ties, true), (name ~ '_living', living)]) %}
+    {% set tied = name ~ '_tied' if jump.owner_paths else name %}
+    {% set columns = 'tie._key, ' ~ dbt_anchor.column_list(jump.paths, 'target') %}
+    {% if jump.tie.historized %}
+        {% do steps.extend(dbt_anchor.overlaps(tied, name ~ '_ties', '_value', name ~ '_living', columns)) %}
+    {% else %}
+        {% do steps.append((tied, 'select ' ~ columns ~ ', valid_from, valid_to from ' ~ name ~ '_ties as tie\n'
+            ~ '    join ' ~ name ~ '_living as target on target._key = tie._value')) %}
     {% endif %}
-    {{ return(steps + [(name, tied)]) }}
+    {{ return(steps + (dbt_anchor.with_owner_paths(name, tied, jump, owners) if jump.owner_paths else [])) }}
 {% endmacro %}
 
 
@@ -100,16 +109,10 @@
     {% endset %}
     {% set life = {'relation': name ~ '_always', 'id_column': '_key', 'historized': true} %}
     {% set slices = dbt_anchor.slice_steps(name ~ '_owners', life, jump.owner_paths, owners, name ~ '_own_') %}
-    {% set shared = dbt_anchor.overlap('members', 'owners') %}
-    {% set joined %}
-    select members._key, {{ dbt_anchor.column_list(jump.paths, 'members') }},
-        {{ dbt_anchor.column_list(jump.owner_paths, 'owners') }},
-        {{ shared.bounds }}
-    from {{ members }} as members
-    join {{ name }}_owners as owners on owners._key = members._key
-        and {{ shared.test }}
-    {% endset %}
-    {{ return([(life.relation, always, true)] + slices + [(name, joined)]) }}
+    {% set columns = dbt_anchor.quoted_all(['_key'] + jump.paths | list, 'tie')
+        + dbt_anchor.quoted_all(jump.owner_paths, 'target') %}
+    {{ return([(life.relation, always, true)] + slices
+        + dbt_anchor.overlaps(name, members, '_key', name ~ '_owners', columns | join(', '))) }}
 {% endmacro %}
 
 

@@ -45,7 +45,7 @@
 {# Takes each fact one table further, from the key in the `_value` of the step `probes`. #}
 {% macro fact_hop_steps(hop, probes, keys) %}
     {% if hop.table.historized %}
-        {% set versions = dbt_anchor.short_name(hop.label ~ '__versions') %}
+        {% set versions = hop.step ~ '__versions' %}
         {% set rows = dbt_anchor.table_rows(hop.table, dbt_anchor.reached_keys(hop.ties, keys)) %}
         {{ return([(versions, rows)] + dbt_anchor.looked_up(hop.alias, probes, versions)) }}
     {% endif %}

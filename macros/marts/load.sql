@@ -73,9 +73,11 @@
             {% set work = {'statements': [dbt_anchor.merge_statement(relation, steps, layout)]} %}
         {% endif %}
     {% endif %}
-    {# Facts and aggregates join computed steps, which have no statistics. A planner that takes one for a few rows
-       joins it in a loop, and the time then grows with the square of a key's versions. #}
-    {% if (plan.jumps or plan.as_of) and dbt_anchor.engine().unhashed_joins %}
+    {# Such marts join computed steps, which have no statistics. A planner that takes one for a few rows joins it in
+       a loop, and the time then grows with the square of a key's versions. #}
+    {% set joins_timelines = plan.history != 'none'
+        and dbt_anchor.path_hops(plan.paths).hops | selectattr('joins_timelines') | list %}
+    {% if (plan.jumps or plan.as_of or joins_timelines) and dbt_anchor.engine().unhashed_joins %}
         {% do dbt_anchor.run_sql(dbt_anchor.fragment('unhashed_joins', 'off')) %}
     {% endif %}
     {{ return(work) }}

@@ -8,7 +8,7 @@
     {% set hops, ends = {}, {} %}
     {% set taken = dict.fromkeys(['anchor_keys', 'mapped_slices', 'wanted_neighbours', 'period_ranges', 'ended_life']) %}
     {% for name, tables in paths.items() %}
-        {% set walk = namespace(route='', hop=none) %}
+        {% set walk = namespace(route='', hop={}) %}
         {% for table in tables %}
             {% set walk.route = walk.route ~ '/' ~ table.relation ~ table.id_column ~ '/' ~ table.value_column %}
             {% if walk.route not in hops %}
@@ -16,10 +16,11 @@
                 {% set label = label ~ '__' ~ hops | length if label in taken else label %}
                 {% do taken.update({label: none}) %}
                 {% do hops.update({walk.route: {
-                    'table': table, 'ties': tables[:loop.index0], 'parent': walk.hop, 'label': prefix ~ label,
+                    'table': table, 'ties': tables[:loop.index0], 'parent': walk.hop, 'step': (prefix ~ label)[:36] ~ '_' ~ local_md5(prefix ~ label)[:4],
                     'alias': dbt_anchor.hop_alias(prefix, label, hops | length),
                     'id': dbt_anchor.quoted(table.id_column), 'value': dbt_anchor.quoted(table.value_column or ''),
-                    'is_timed': table.historized or (walk.hop is not none and walk.hop.is_timed)}}) %}
+                    'is_timed': table.historized or walk.hop.is_timed,
+                    'joins_timelines': table.historized and walk.hop.is_timed}}) %}
             {% endif %}
             {% set walk.hop = hops[walk.route] %}
         {% endfor %}

@@ -44,23 +44,27 @@
     {% endset %}
     {% set steps = [(name ~ '__life', dbt_anchor.table_rows(life, keys), true)] %}
     {% for hop in route.hops %}
-        {% set rows = dbt_anchor.jump_rows(hop, keys) if hop.parent else dbt_anchor.table_rows(hop.table, keys) %}
-        {% do steps.append((hop.alias, rows, not hop.table.is_computed)) %}
+        {% do steps.extend(dbt_anchor.hop_steps(hop, keys)) %}
     {% endfor %}
     {{ return(steps + [(name ~ '__intervals', intervals), (name ~ '__cuts', cuts), (name, slices)]) }}
 {% endmacro %}
 
 
-{# A hop's rows for the keys at which its path starts. A jump holds only while the tie and its target both do. #}
-{% macro jump_rows(hop, keys) -%}
-    {%- set shared = dbt_anchor.overlap('tie', 'target') if hop.parent.is_timed and hop.table.historized -%}
-    {%- set targets = dbt_anchor.reached_keys(hop.ties, keys) if hop.table.is_backdated -%}
-    select tie._key, target._value
-        {%- if shared %},
-        {{ shared.bounds }}
-        {%- elif hop.is_timed %}, valid_from, valid_to
-        {%- endif %}
+{# Steps that end in a hop's rows, for the keys at which its path starts. They hold while its ties and its table do. #}
+{% macro hop_steps(hop, keys) %}
+    {% if not hop.parent %}
+        {{ return([(hop.alias, dbt_anchor.table_rows(hop.table, keys), not hop.table.is_computed)]) }}
+    {% elif hop.joins_timelines %}
+        {% set name, reached = hop.step ~ '__by_tie', dbt_anchor.reached_keys(hop.ties, keys) %}
+        {% set targets = '(' ~ dbt_anchor.table_rows(hop.table, reached) ~ ')' %}
+        {% set steps = dbt_anchor.overlaps(name, hop.parent.alias, '_value', targets, 'tie._key, target._value') %}
+        {{ return(steps + [(hop.alias, 'select * from ' ~ name)]) }}
+    {% endif %}
+    {% set reached = hop.table.is_backdated and dbt_anchor.reached_keys(hop.ties, keys) %}
+    {% set joined %}
+    select tie._key, target._value{{ ', valid_from, valid_to' if hop.is_timed }}
     from {{ hop.parent.alias }} as tie
-    join ({{ dbt_anchor.table_rows(hop.table, targets) }}) as target
-        on target._key = tie._value{{ '\n        and ' ~ shared.test if shared }}
-{%- endmacro %}
+    join ({{ dbt_anchor.table_rows(hop.table, reached) }}) as target on target._key = tie._value
+    {% endset %}
+    {{ return([(hop.alias, joined, not hop.table.is_computed)]) }}
+{% endmacro %}

@@ -53,15 +53,48 @@
 {% endmacro %}
 
 
-{# The time that two tables' intervals share: the test that there is any, and its bounds. #}
-{% macro overlap(left, right) %}
-    {{ return({
-        'test': '({0}.valid_to is null or {0}.valid_to > {1}.valid_from) '
-            'and ({1}.valid_to is null or {1}.valid_to > {0}.valid_from)'.format(left, right),
-        'bounds': ('greatest({0}.valid_from, {1}.valid_from) as valid_from,\n        '
-            ~ 'least(coalesce({0}.valid_to, {1}.valid_to), coalesce({1}.valid_to, {0}.valid_to)) as valid_to').format(
-            left, right),
-    }) }}
+{# Pairs each interval of the step `ties` with those of the step `targets` whose `_key` is its `link` and that overlap
+   it, as the `columns` of `tie` and `target` and the time that they share. A key's targets must not overlap.
+
+   A join by key alone would try all of a key's ties against all of its versions. So where a key has many versions they
+   are numbered, and one sort finds the numbers that each tie reaches. Any other key's all have the number 0. #}
+{% macro overlaps(name, ties, link, targets, columns) %}
+    {% set numbered %}
+    select *, case when count(*) over (partition by _key) > 16
+        then row_number() over (partition by _key order by valid_from) else 0 end as _version
+    from {{ targets }} as _targets
+    {% endset %}
+    {% set reach %}
+    select _key, valid_from, _until, min(_version) as _first,
+        max(case when _until = valid_from then _final else _version end) as _last
+    from (
+        select _key, valid_from, _until, max(_version) over (partition by _key order by _time) as _version,
+            max(_version) over (partition by _key) as _final
+        from (
+            select _key, valid_from, coalesce(valid_to, valid_from) as _until, _time, 0 as _version
+            from (
+    {{ dbt_anchor.boundaries(ties, link ~ ' as _key, valid_from, valid_to') }}
+            ) as ends
+            where _key in (select _key from {{ name }}_numbered where _version = 1)
+            union all
+            select _key, null, null, valid_from, _version from {{ name }}_numbered where _version > 0
+        ) as events
+    ) as places
+    where valid_from is not null
+    group by _key, valid_from, _until
+    {% endset %}
+    {% set pairs %}
+    select {{ columns }}, greatest(tie.valid_from, target.valid_from) as valid_from,
+        least(coalesce(tie.valid_to, target.valid_to), coalesce(target.valid_to, tie.valid_to)) as valid_to
+    from {{ ties }} as tie
+    left join ({{ dbt_anchor.dispatch('series')(name ~ '_reach') }}) as reach
+        on reach._key = tie.{{ link }} and reach.valid_from = tie.valid_from
+        and reach._until = coalesce(tie.valid_to, tie.valid_from)
+    join {{ name }}_numbered as target on target._key = tie.{{ link }} and target._version = coalesce(reach._number, 0)
+        and (tie.valid_to is null or tie.valid_to > target.valid_from)
+        and (target.valid_to is null or target.valid_to > tie.valid_from)
+    {% endset %}
+    {{ return([(name ~ '_numbered', numbered), (name ~ '_reach', reach), (name, pairs)]) }}
 {% endmacro %}
 
 

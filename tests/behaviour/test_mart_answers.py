@@ -105,6 +105,10 @@ class Bank:
             (*slot, pick([0, 0, *CLIENTS, None]), pick([0.1, 0.2, 2.7, -0.3, 1e15, None]), pick(range(8)) == 0)
             for slot in slots
         ]
+        if count > len(ACCOUNTS):
+            # A key with many versions is joined in another way.
+            rows = [row for row in rows if row[0]]
+            rows += [(0, time, time // 5 % 2, 0.5 + pick(range(50)), time == 12) for time in DAYS[:-2]]
         self.accounts.load([(row[0], row[1], Statement(None if row[4] else row[2:4])) for row in rows], now)
         columns = "id integer, since date, client integer, balance float8, gone boolean"
         warehouse.source("accounts", columns, [(key, day(time), *rest) for key, time, *rest in rows])
