@@ -23,23 +23,23 @@ group by _key
     {% endif %}
 
     {% set id, keys = dbt_anchor.quoted(plan.anchor.id_column), 'select _key from ' ~ affected %}
-    {% set has_new_dates = plan.calendar and through > before.through %}
-    {% set carried = has_new_dates and dbt_anchor.carried_rows(relation, plan, affected, before.through, through) %}
-    {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time, keys, carried) %}
+    {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time, keys) %}
     {% do steps.append(('existing', 'select * from ' ~ relation ~ ' where ' ~ id ~ ' in (' ~ keys ~ ')')) %}
-    {{ return([dbt_anchor.merge_statement(relation, steps, layout)]) }}
-{% endmacro %}
-
-
-{# A key that is not affected carries its row of `last_day` on to each new date. #}
-{% macro carried_rows(relation, plan, affected, last_day, through) %}
-    {%- set id, last_day = plan.anchor.id_column, dbt_anchor.typed_literal(last_day, 'date') %}
-    select {{ dbt_anchor.column_list([id] + plan.columns | list, 'stored') }},
-        {{ last_day }} + 1, {{ dbt_anchor.typed_literal(through, 'date') }} + 1
+    {% set statements = [dbt_anchor.merge_statement(relation, steps, layout)] %}
+    {% if plan.calendar and through > before.through %}
+        {# The other keys carry their last row on to each new date. An insert does that far faster than the merge. #}
+        {% set last_day = dbt_anchor.typed_literal(before.through, 'date') %}
+        {% set carried %}
+    select *, {{ last_day }} + 1 as _first_day, {{ dbt_anchor.typed_literal(through, 'date') }} + 1 as _day_after
     from {{ relation }} as stored
     where stored.{{ dbt_anchor.quoted('date') }} = {{ last_day }}
-        and not exists (select 1 from {{ affected }} as affected where _key = stored.{{ dbt_anchor.quoted(id) }})
-{%- endmacro %}
+        and not exists (select 1 from {{ affected }} as affected where _key = stored.{{ id }})
+        {% endset %}
+        {% set query = dbt_anchor.wanted_query(dbt_anchor.calendar_steps(plan, carried), layout.columns) %}
+        {% do statements.append(dbt_anchor.insert_statement(relation, layout.columns, query)) %}
+    {% endif %}
+    {{ return(statements) }}
+{% endmacro %}
 
 
 {# A test, with a place for a time, of whether it has come to pass since the mart's last load. #}

@@ -1,21 +1,15 @@
 {# A fact table: the rows of a mart with no history, whose paths are followed as of a time that the key itself gives. #}
 
-{# A query of the paths in `as_of`, which have their present values. #}
-{% macro as_of_inputs(plan, time, keys=none, owners=none) %}
-    {% set now = dbt_anchor.time_literal(time) %}
-    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, plan.as_of_paths, now, true, false, keys, owners) %}
-    {{ return('(\n' ~ values | indent(8, true) ~ '\n    ) as _paths') }}
-{% endmacro %}
-
-
-{# A query of each fact's `_key` and `_time`. #}
+{# A query of each fact's `_key` and `_time`. The paths in `as_of` have their present values. #}
 {% macro fact_times(plan, time, keys=none, owners=none) -%}
     {%- set as_of = '(' ~ plan.as_of ~ ')' -%}
     {%- set zone = dbt_anchor.project_zone() -%}
     select {{ dbt_anchor.quoted(plan.anchor.id_column) }} as _key,
         {{ dbt_anchor.converted(as_of, plan.as_of_type, 'timestamptz', zone, {'label': 'as_of'}) if plan.as_of_type
             else dbt_anchor.cast_to(as_of, 'timestamptz') }} as _time
-    from {{ dbt_anchor.as_of_inputs(plan, time, keys, owners) }}
+    from (
+{{ dbt_anchor.values_at(plan, plan.as_of_paths, time, keys, owners) | indent(8, true) }}
+    ) as _paths
 {%- endmacro %}
 
 

@@ -7,8 +7,9 @@
         {% do facts.update(types=columns_of('select * from ' ~ spec.relation)) %}
     {% endif %}
     {% if spec.plan.as_of %}
-        {% set inputs = dbt_anchor.as_of_inputs(spec.plan, known.request.now) %}
-        {% do facts.update(as_of_type=columns_of('select ' ~ spec.plan.as_of ~ ' as _time from ' ~ inputs)._time) %}
+        {% set paths = dbt_anchor.values_at(spec.plan, spec.plan.as_of_paths, known.request.now) %}
+        {% set times = 'select ' ~ spec.plan.as_of ~ ' as _time from (' ~ paths ~ ') as _paths' %}
+        {% do facts.update(as_of_type=columns_of(times)._time) %}
     {% endif %}
     {{ return(facts) }}
 {% endmacro %}
@@ -86,7 +87,7 @@
 
 {% macro mart_layout(plan, columns) %}
     {% set id = plan.anchor.id_column %}
-    {% set layout = {'columns': columns, 'key': [id], 'indexes': plan.indexed | batch(1) | list, 'is_signed': true} %}
+    {% set layout = {'columns': columns, 'key': [id], 'indexes': [], 'is_signed': true} %}
     {% if plan.history == 'period' %}
         {% do layout.update(key=[id, 'valid_from']) %}
     {% elif plan.calendar %}
@@ -106,11 +107,19 @@
 {% endmacro %}
 
 
-{# `through` is the instant or the day that the rows are as of. #}
+{# A table's generation changes when it is computed whole. `through` is the instant or day that the rows are as of. #}
 {% macro mart_state(spec, known, time) %}
     {% set plan = spec.plan %}
-    {% set state = dbt_anchor.mart_progress(spec.tables, plan.history == 'none', known.states) %}
-    {% do state.update(definition=dbt_anchor.fingerprint([dbt_anchor.mart_definition(plan), spec.zone]), through='') %}
+    {% set definition = dbt_anchor.fingerprint([dbt_anchor.mart_definition(plan), spec.zone]) %}
+    {% set state = {'definition': definition, 'generations': [], 'batches_read': {}, 'through': ''} %}
+    {% for table in spec.tables %}
+        {% set built = known.states.get(dbt_anchor.state_name(table.relation), {}) %}
+        {% set is_followed = plan.history == 'none' or table.table_type != 'anchor' %}
+        {% do state.generations.append(built.generation or none) %}
+        {% for input in built.inputs or [] if is_followed and input.content_token %}
+            {% do state.batches_read.update({dbt_anchor.reading_name(table, input): input.last_batch_read}) %}
+        {% endfor %}
+    {% endfor %}
     {% if plan.history == 'none' %}
         {% do state.update(through=dbt_anchor.time_text(time)) %}
     {% elif plan.calendar %}
@@ -118,21 +127,6 @@
         {% do state.update(through=dbt_anchor.period_end(plan.calendar, day) | string) %}
     {% endif %}
     {{ return(state) }}
-{% endmacro %}
-
-
-{# `generations` change when a table was computed whole, and `batches_read` is how far each has read. #}
-{% macro mart_progress(tables, reads_anchors, states=none) %}
-    {% set generations, batches_read = [], {} %}
-    {% for table in tables %}
-        {% set state = (dbt_anchor.run_memory().states if states is none else states).get(
-            dbt_anchor.state_name(table.relation), {}) %}
-        {% do generations.append(state.generation or none) %}
-        {% for input in state.inputs or [] if input.content_token and (reads_anchors or table.table_type != 'anchor') %}
-            {% do batches_read.update({dbt_anchor.reading_name(table, input): input.last_batch_read}) %}
-        {% endfor %}
-    {% endfor %}
-    {{ return({'generations': generations, 'batches_read': batches_read}) }}
 {% endmacro %}
 
 

@@ -1,6 +1,5 @@
-{# A mapped mart's rows as of `time`, as steps that end in `wanted`. `keys` limits them to some keys. A mart with a
-   calendar may also take the rows of the query `carried`, which has the columns of its own `bounds`. #}
-{% macro mart_steps(plan, types, time, keys=none, carried=none) %}
+{# A mapped mart's rows as of `time`, as steps that end in `wanted`. `keys` limits them to some keys. #}
+{% macro mart_steps(plan, types, time, keys=none) %}
     {% set id, name = plan.anchor.id_column, plan.anchor.name[:30] ~ '__paths' %}
     {% set steps = dbt_anchor.path_steps(name, plan, types, time, keys) %}
     {% set mapped = dbt_anchor.mapped_rows(plan, name) %}
@@ -14,11 +13,9 @@
     {# A day has the interval that holds at its end. #}
     {% set end = dbt_anchor.typed_literal(dbt_anchor.period_end(plan.calendar, dbt_anchor.day_of(time)), 'date') %}
     {% set bounds %}
-    select {{ dbt_anchor.column_list([id] + plan.columns | list) }},
-        {{ dbt_anchor.local_date('valid_from') }} as _first_day,
+    select *, {{ dbt_anchor.local_date('valid_from') }} as _first_day,
         least(coalesce({{ dbt_anchor.local_date('valid_to') }}, {{ end }} + 1), {{ end }} + 1) as _day_after
     from mapped_slices
-    {{- '\n    union all\n' ~ carried if carried }}
     {% endset %}
     {{ return(steps + dbt_anchor.calendar_steps(plan, bounds)) }}
 {% endmacro %}
@@ -34,7 +31,8 @@
         {% set life = plan.life %}
         {% if members %}
             {% do steps.extend(dbt_anchor.life_with_members(name ~ '__span', life, members, keys)) %}
-            {% set life = {'relation': name ~ '__span', 'id_column': life.id_column, 'historized': true} %}
+            {% set life = {'relation': name ~ '__span', 'id_column': life.id_column, 'historized': true,
+                'is_computed': true} %}
         {% endif %}
         {{ return(steps + dbt_anchor.slice_steps(name, life, paths, keys)) }}
     {% endif %}
@@ -43,8 +41,7 @@
     {% if plan.as_of %}
         {{ return(steps + dbt_anchor.fact_steps(name, plan, paths, time, keys, owners)) }}
     {% endif %}
-    {% set values = dbt_anchor.values_at(plan.anchor, plan.life, paths, now, true, keys=keys, owners=owners) %}
-    {{ return(steps + [(name, values | indent)]) }}
+    {{ return(steps + [(name, dbt_anchor.values_at(plan, paths, time, keys, owners) | indent)]) }}
 {% endmacro %}
 
 

@@ -3,7 +3,7 @@
    tables of each anchor that it reads, by default those with the usual names. `is_pure` promises that its SQL reads
    no clock, other row or other table. Without that, every load computes all of it. #}
 {% macro mart(anchor, paths={}, columns={}, history='none', since=none, where=none,
-              as_of=none, as_of_paths={}, backdate=false, jumps={}, keys=none, is_pure=false, indexed=[]) %}
+              as_of=none, as_of_paths={}, backdate=false, jumps={}, keys=none, is_pure=false) %}
     {% do config(materialized='anchor_table', meta={'is_mapped': true}) %}
     {% for name in [anchor] + jumps.values() | map(attribute='anchor') | list if not keys %}
         {% do ref(dbt_anchor.anchor_table_name(name)) %}
@@ -25,7 +25,7 @@
         'history': history, 'calendar': dbt_anchor.mart_calendar(history),
         'where': where, 'as_of': as_of, 'backdate': backdate,
         'since': dbt_anchor.time_argument(since) if since else none, 'first_day': (since or '') | string,
-        'is_pure': is_pure or indexed, 'indexed': indexed, 'columns': dict(columns), 'aggregates': {}, 'jumps': {}} %}
+        'is_pure': is_pure, 'columns': dict(columns), 'aggregates': {}, 'jumps': {}} %}
     {% for name, jump in jumps.items() %}
         {% do plan.jumps.update({name: dbt_anchor.resolved_jump(jump, is_backdated)}) %}
     {% endfor %}

@@ -42,7 +42,7 @@
     {%- endfor %}
     where coalesce({{ name }}__life._key = _id, false)
     {% endset %}
-    {% set steps = [(name ~ '__life', dbt_anchor.table_rows(life, keys), true)] %}
+    {% set steps = [(name ~ '__life', dbt_anchor.table_rows(life, keys), not life.is_computed)] %}
     {% for hop in route.hops %}
         {% do steps.extend(dbt_anchor.hop_steps(hop, keys)) %}
     {% endfor %}

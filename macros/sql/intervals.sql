@@ -56,12 +56,11 @@
 {# Pairs each interval of the step `ties` with those of the step `targets` whose `_key` is its `link` and that overlap
    it, as the `columns` of `tie` and `target` and the time that they share. A key's targets must not overlap.
 
-   A join by key alone would try all of a key's ties against all of its versions. So where a key has many versions they
-   are numbered, and one sort finds the numbers that each tie reaches. Any other key's all have the number 0. #}
+   A join by key alone would try all of a key's ties against all of its versions. So the versions are numbered, and one
+   sort finds the numbers that each tie reaches. The first 16 share the number 0, which spares most keys that sort. #}
 {% macro overlaps(name, ties, link, targets, columns) %}
     {% set numbered %}
-    select *, case when count(*) over (partition by _key) > 16
-        then row_number() over (partition by _key order by valid_from) else 0 end as _version
+    select *, greatest(row_number() over (partition by _key order by valid_from) - 16, 0) as _version
     from {{ targets }} as _targets
     {% endset %}
     {% set reach %}
@@ -86,11 +85,14 @@
     {% set pairs %}
     select {{ columns }}, greatest(tie.valid_from, target.valid_from) as valid_from,
         least(coalesce(tie.valid_to, target.valid_to), coalesce(target.valid_to, tie.valid_to)) as valid_to
-    from {{ ties }} as tie
-    left join ({{ dbt_anchor.dispatch('series')(name ~ '_reach') }}) as reach
-        on reach._key = tie.{{ link }} and reach.valid_from = tie.valid_from
-        and reach._until = coalesce(tie.valid_to, tie.valid_from)
-    join {{ name }}_numbered as target on target._key = tie.{{ link }} and target._version = coalesce(reach._number, 0)
+    from (
+        select ties.*, coalesce(reach._number, 0) as _version
+        from {{ ties }} as ties
+        left join ({{ dbt_anchor.dispatch('series')(name ~ '_reach') }}) as reach on reach._key = ties.{{ link }}
+            and reach.valid_from = ties.valid_from and reach._until = coalesce(ties.valid_to, ties.valid_from)
+        {{ dbt_anchor.engine().fence }}
+    ) as tie
+    join {{ name }}_numbered as target on target._key = tie.{{ link }} and target._version = tie._version
         and (tie.valid_to is null or tie.valid_to > target.valid_from)
         and (target.valid_to is null or target.valid_to > tie.valid_from)
     {% endset %}

@@ -11,19 +11,17 @@
     {% set running %}
     select {{ keys }}, _time as valid_from, lead(_time) over timeline as valid_to,
         {%- for measure in measures %}
-        sum(case when _is_start then {{ measure }} else 0 end) over timeline
-            - sum(case when _is_start then 0 else {{ measure }} end) over timeline as {{ measure }},
+        sum(sum(case when _is_start then {{ measure }} else 0 end)) over timeline
+            - sum(sum(case when _is_start then 0 else {{ measure }} end)) over timeline as {{ measure }},
         {%- endfor %}
-        sum(case when _is_start then 1 else -1 end) over timeline as _count
+        sum(sum(case when _is_start then 1 else -1 end)) over timeline as _count
     from (
     {{ dbt_anchor.boundaries(intervals, columns | join(', ')) }}
     ) as events
+    group by {{ keys }}, _time
     window timeline as (partition by {{ keys }} order by _time)
     {% endset %}
-    {% set holding %}
-    select * from {{ name }}_running where _count > 0 and (valid_to is null or valid_to > valid_from)
-    {% endset %}
-    {{ return([(name ~ '_running', running), (name, holding)]) }}
+    {{ return([(name ~ '_running', running), (name, 'select * from ' ~ name ~ '_running where _count > 0')]) }}
 {% endmacro %}
 
 

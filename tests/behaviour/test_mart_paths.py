@@ -69,7 +69,9 @@ class Sources:
         rows = [(*slot, pick([1, 2, 3, None]), pick([0, 1, 2, 3, 6, None]), pick(ends)) for slot in sorted(slots)]
         if name == "people" and count:
             # A key with many versions is joined in another way.
-            rows = [row for row in rows if row[0]] + [(0, time, 1 + time % 3, time % 4, time == 9) for time in DAYS[2:28]]
+            rows = [row for row in rows if row[0]] + [
+                (0, time, 1 + time % 3, time % 4, time == 9) for time in DAYS[2:28]
+            ]
         self.feeds[name].load([(row[0], row[1], Statement(None if row[4] else row[2:4])) for row in rows], now)
         columns = "id integer, since date, first integer, second integer, gone boolean"
         warehouse.source(name, columns, [(key, day(time), *rest) for key, time, *rest in rows])
