@@ -197,10 +197,6 @@ macros:
         description: "A date, an ISO time (in the project's zone unless it has one), or SQL."
       - name: "known_at"
         description: "Optional. Uses only the loads up to and including this time."
-  - name: "as_of_inputs"
-    config:
-      "docs":
-        "show": false
   - name: "as_of_select"
     config:
       "docs":
@@ -352,6 +348,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery__send"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__series"
     config:
       "docs":
         "show": false
@@ -522,6 +522,10 @@ macros:
   - name: "cached"
     description: "A table refreshed from a view. Readers see the old rows or the new ones, never neither. A generated model is one call of this, and you can write the same by hand."
   - name: "cached_erasures"
+    config:
+      "docs":
+        "show": false
+  - name: "calendar_steps"
     config:
       "docs":
         "show": false
@@ -782,10 +786,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "daily_steps"
-    config:
-      "docs":
-        "show": false
   - name: "damage_queries"
     config:
       "docs":
@@ -959,6 +959,10 @@ macros:
       "docs":
         "show": false
   - name: "default__send"
+    config:
+      "docs":
+        "show": false
+  - name: "default__series"
     config:
       "docs":
         "show": false
@@ -1458,11 +1462,11 @@ macros:
         "show": false
   - name: "history_view"
     description: "The view `&lt;anchor>_history`, and the table function `&lt;anchor>_as_of`, which filters it. A generated model is one call of this, and you can write the same by hand."
-  - name: "hop_alias"
+  - name: "hop_label"
     config:
       "docs":
         "show": false
-  - name: "hop_label"
+  - name: "hop_steps"
     config:
       "docs":
         "show": false
@@ -1669,10 +1673,6 @@ macros:
       "docs":
         "show": false
   - name: "jump_paths"
-    config:
-      "docs":
-        "show": false
-  - name: "jump_rows"
     config:
       "docs":
         "show": false
@@ -2023,6 +2023,10 @@ macros:
         "show": false
   - name: "mart"
     description: "A mapped mart. `columns`, `where` and `as_of` are SQL over the names in `paths`: see marts/paths.sql. A column may instead be an aggregate over one of `jumps`: see marts/aggregates.sql. `keys` are the refs of the anchor and life tables of each anchor that it reads, by default those with the usual names. `is_pure` promises that its SQL reads no clock, other row or other table. Without that, every load computes all of it. A generated model is one call of this, and you can write the same by hand."
+  - name: "mart_calendar"
+    config:
+      "docs":
+        "show": false
   - name: "mart_changes"
     config:
       "docs":
@@ -2040,10 +2044,6 @@ macros:
       "docs":
         "show": false
   - name: "mart_layout"
-    config:
-      "docs":
-        "show": false
-  - name: "mart_progress"
     config:
       "docs":
         "show": false
@@ -2325,7 +2325,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "overlap"
+  - name: "overlaps"
     config:
       "docs":
         "show": false
@@ -2372,6 +2372,14 @@ macros:
       "docs":
         "show": false
   - name: "path_steps"
+    config:
+      "docs":
+        "show": false
+  - name: "period_end"
+    config:
+      "docs":
+        "show": false
+  - name: "period_number"
     config:
       "docs":
         "show": false
@@ -2500,6 +2508,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__scratch_table"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__series"
     config:
       "docs":
         "show": false

@@ -8,7 +8,7 @@
     {% if history in periods %}
         {{ return({'unit': periods[history][0], 'length': periods[history][1], 'origin': '2001-01-01'}) }}
     {% elif history not in ('none', 'period') %}
-        {% do dbt_anchor.refuse("A mart's history is none, period, " ~ periods | join(', ') ~ ', not ' ~ history ~ '.') %}
+        {% do dbt_anchor.refuse(history ~ ' is no history. Choose from: none, period, ' ~ periods | join(', ') ~ '.') %}
     {% endif %}
     {{ return(none) }}
 {% endmacro %}

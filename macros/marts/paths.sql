@@ -6,7 +6,7 @@
    in SQL, and a short `step` to name others after. Returns those `hops`, and the `ends`: each path's last hop. #}
 {% macro path_hops(paths, prefix='') %}
     {% set hops, ends = {}, {} %}
-    {% set taken = dict.fromkeys(['anchor_keys', 'mapped_slices', 'wanted_neighbours', 'period_ranges', 'ended_life']) %}
+    {% set taken = ['anchor_keys', 'mapped_slices', 'wanted_neighbours', 'period_ranges', 'ended_life'] %}
     {% for name, tables in paths.items() %}
         {% set walk = namespace(route='', hop={}) %}
         {% for table in tables %}
@@ -14,7 +14,7 @@
             {% if walk.route not in hops %}
                 {% set label = dbt_anchor.hop_label(tables[:loop.index]) %}
                 {% set label = label ~ '__' ~ hops | length if label in taken else label %}
-                {% do taken.update({label: none}) %}
+                {% do taken.append(label) %}
                 {% do hops.update({walk.route: {
                     'table': table, 'ties': tables[:loop.index0], 'parent': walk.hop,
                     'step': (prefix ~ label)[:36] ~ '_' ~ local_md5(prefix ~ label)[:4],
