@@ -15,6 +15,7 @@ from generator.faults import Refusal
 OUT_OF_REACH = (
     "the source systems",
     "hand-written models, stored test failures, and whatever else was made from the warehouse",
+    "the dimensions of KPIs",
     "other targets' schemas and clones",
     "backups, replicas' archives, the database's own logs and its time travel",
     "dbt's log files, and Airflow's",

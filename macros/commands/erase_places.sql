@@ -45,8 +45,9 @@
     {% elif not node %}
         {{ return(places + [dbt_anchor.deletion_of_erased(wide, anchor)]) }}
     {% endif %}
-    {% set ties = dbt_anchor.core_parents(node) | selectattr('table_type', 'ne', 'attr') | map(attribute='value_column') %}
-    {% set kept = [dbt_anchor.id_column(anchor), 'valid_from', 'valid_to'] + ties | list %}
+    {% set keys = dbt_anchor.core_parents(node) | selectattr('table_type', 'in', ['anchor', 'tie']) %}
+    {% set kept = [dbt_anchor.id_column(anchor), 'valid_from', 'valid_to']
+        + keys | map(attribute='value_column') | list %}
     {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ wide) | reject('in', kept) | list %}
     {% if columns %}
         {% set statement = dbt_anchor.blanking_statement(wide, columns, anchor, dbt_anchor.quoted(kept | first)) %}

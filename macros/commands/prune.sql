@@ -19,8 +19,8 @@
 
 
 {% macro set_aside_tables() %}
-    {% set relations = [] %}
-    {% for relation in dbt_anchor.tables_beside_log() if modules.re.match('reset_\\d{8}_\\d{6}_\\d{3}_', relation.identifier) %}
+    {% set relations, is_set_aside = [], modules.re.compile('reset_\\d{8}_\\d{6}_\\d{3}_').match %}
+    {% for relation in dbt_anchor.tables_beside_log() if is_set_aside(relation.identifier) %}
         {% do relations.append(relation) %}
     {% endfor %}
     {{ return(relations) }}

@@ -1,9 +1,9 @@
 {# A core table's inputs, and how far it has read each.
 
    An input has a `journal`; the `ids`, its columns that name the table's keys; the `aspect` whose changes matter, which
-   is a column, `_keys` or `_any`; the `types` that the journal must have; and the `anchors` that must read it first, each with
-   its own `ids`. An input that `is_own` says what the table holds, where the others only name keys. It may have a
-   `successor`: the journal and aspect of the feed that replaces it.
+   is a column, `_keys` or `_any`; the `types` that the journal must have; and the `anchors` that must read it first,
+   each with its own `ids`. An input that `is_own` says what the table holds, where the others only name keys. It may
+   have a `successor`: the journal and aspect of the feed that replaces it.
 
    A cursor is an input with the batches to read: `after` one and `upto` another. #}
 

@@ -36,7 +36,8 @@
         {%- set condition = condition ~ ' and _id in (' ~ touched ~ ')' -%}
     {%- endif -%}
     {%- if mode != 'appended' and 'upto' in cursor and cursor.upto < cursor.journal_state.batch -%}
-        {%- set rows = '(' ~ dbt_anchor.with_standing('select * from ' ~ rows ~ ' where ' ~ condition) ~ ') as versions' -%}
+        {%- set read = 'select * from ' ~ rows ~ ' where ' ~ condition -%}
+        {%- set rows = '(' ~ dbt_anchor.with_standing(read) ~ ') as versions' -%}
         {%- set condition = '_stands' -%}
     {%- elif mode != 'appended' -%}
         {%- set condition = condition ~ ' and ' ~ dbt_anchor.is_marked_standing() -%}

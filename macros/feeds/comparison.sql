@@ -146,7 +146,8 @@ where _wins and (_differs or _outranks)
 {# `pattern` wraps each column that only a differing row needs. #}
 {% macro differences(journal, pattern='{}') -%}
 {%- set feed = journal.feed -%}
-{%- set known = ['_known_id', '_known_batch', '_known_from', '_known_slice_from', '_known_overwriting', '_known_address'] -%}
+{%- set known = [
+    '_known_id', '_known_batch', '_known_from', '_known_slice_from', '_known_overwriting', '_known_address'] -%}
 select {{ (dbt_anchor.slot_columns(feed) + dbt_anchor.passed_columns(feed)) | join(', ') }},
     _is_end, _is_missing, _differs, _changes_all, _known_id is null as _changes_0
     {%- for name in feed.value_columns %},

@@ -61,8 +61,12 @@
 {# The columns to blank for an erased key. Where it is not known which ranks are personal, any text may be. #}
 {% macro erasable_columns(anchor, state) %}
     {% set columns = dbt_anchor.attribute_columns_of(anchor, state.types, state.attributes) %}
-    {% set ranks = dbt_anchor.text_columns(state.rank_columns) if state.personal_ranks is none else state.personal_ranks %}
-    {{ return(columns + ranks | select('in', state.rank_columns) | list if columns else []) }}
+    {% if not columns %}
+        {{ return([]) }}
+    {% elif state.personal_ranks is none %}
+        {{ return(columns + dbt_anchor.text_columns(state.rank_columns)) }}
+    {% endif %}
+    {{ return(columns + state.personal_ranks | select('in', state.rank_columns) | list) }}
 {% endmacro %}
 
 

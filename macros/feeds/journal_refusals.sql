@@ -40,7 +40,8 @@
     {% set old, new = state.identity[cell], feed.identity[cell] %}
     {% if cell == 'timezone' %}
         {% set is_utc = modules.re.compile('(Etc/)?(UTC|UCT|GMT|Universal|Zulu|Greenwich)').fullmatch %}
-        {{ return(old == new or (is_utc(old) and is_utc(new)) or not (feed.uses_zone if state.uses_zone is none else state.uses_zone)) }}
+        {% set uses_zone = feed.uses_zone if state.uses_zone is none else state.uses_zone %}
+        {{ return(old == new or (is_utc(old) and is_utc(new)) or not uses_zone) }}
     {% endif %}
     {% set noise = modules.re.compile("('[^']*')|[\\s\"`]") %}
     {{ return(noise.sub('\\1', old) == noise.sub('\\1', new)) }}

@@ -7,7 +7,8 @@
         {{ return(dbt_anchor.insert_statement(journal.relation, values, dbt_anchor.stated_rows(values, rows))) }}
     {% endif %}
     {% do values.setdefault('_valid_to', dbt_anchor.cast_to('null', 'timestamptz')) %}
-    {% set marked = dbt_anchor.with_succession(dbt_anchor.stated_rows(dict(values, _stands='true'), rows), journal.state) %}
+    {% set stated = dbt_anchor.stated_rows(dict(values, _stands='true'), rows) %}
+    {% set marked = dbt_anchor.with_succession(stated, journal.state) %}
     {% set columns = values | list + dbt_anchor.succession_marks() %}
     {{ return(dbt_anchor.insert_statement(journal.relation, columns,
         'select ' ~ dbt_anchor.column_list(columns) ~ '\nfrom (\n' ~ marked ~ '\n) as _marked')) }}
@@ -18,11 +19,14 @@
 {% macro later_batch_statement(journal, rows, found) %}
     {% set values, bound = dbt_anchor.statement_values(journal), none %}
     {% if journal.feed.is_timed_by_source or found.late %}
-        {% set changes = dbt_anchor.marked_anew(journal.relation, journal.state, 'select _id from stated', values | list) %}
+        {% set ids = 'select _id from stated' %}
+        {% set changes = dbt_anchor.marked_anew(journal.relation, journal.state, ids, values | list) %}
     {% else %}
         {% do values.update(dbt_anchor.marks_in_turn(journal)) %}
         {% set changes = dbt_anchor.marked_in_turn(journal, rows, values | list, found.overwriting) %}
-        {% set bound = none if found.overwriting else found.first_replaced or journal.state.batch %}
+        {% if not found.overwriting %}
+            {% set bound = found.first_replaced or journal.state.batch %}
+        {% endif %}
     {% endif %}
     {% set query = dbt_anchor.with_clause([('stated', dbt_anchor.stated_rows(values, rows))]) ~ changes %}
     {% set added = (values | list + dbt_anchor.succession_marks()) | unique | list %}
@@ -39,8 +43,7 @@ using (
 ) as _changes
 on {{ dbt_anchor.is_same_statement('_changes') }}
     {{- ' and known._batch >= ' ~ first_batch if first_batch and not dbt_anchor.engine().row_address }}
-when matched then update set
-    {%- for name in dbt_anchor.succession_marks() %} {{ name }} = _changes.{{ name }}{{ ',' if not loop.last }}{% endfor %}
+when matched then update set {{ dbt_anchor.assignments(dbt_anchor.succession_marks(), '_changes') }}
 {%- if added %}
 when not matched then insert ({{ dbt_anchor.column_list(added) }})
     values ({{ dbt_anchor.column_list(added, '_changes') }})
@@ -65,14 +68,15 @@ when not matched then insert ({{ dbt_anchor.column_list(added) }})
    the batch's own then fails. #}
 {% macro rerank_statement(journal, rows, since) -%}
 {%- set ranks = dbt_anchor.stored_ranks(journal) -%}
-{%- set address = {'_id': '_known_id', '_valid_from': '_known_from', '_batch': '_known_batch', '_address': '_known_address'} -%}
+{%- set address = {
+    '_id': '_known_id', '_valid_from': '_known_from', '_batch': '_known_batch', '_address': '_known_address'} -%}
 merge into {{ journal.relation }} as known
 using (
 {{ dbt_anchor.stated_rows(dict(address, **ranks), rows) }}
 where not _differs
 ) as _ranks
 on {{ dbt_anchor.is_same_statement('_ranks') }}{{ since }}
-when matched then update set {% for name in ranks %}{{ name }} = _ranks.{{ name }}{{ ', ' if not loop.last }}{% endfor %}
+when matched then update set {{ dbt_anchor.assignments(ranks, '_ranks') }}
 {%- endmacro %}
 
 

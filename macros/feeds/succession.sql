@@ -54,7 +54,8 @@ window lifetime as (partition by _id, _stands), timeline as (lifetime order by _
    With `added`, the columns of the step `stated`, its rows take their places among them and come too. #}
 {% macro marked_anew(relation, state, ids=none, added=[]) -%}
 {%- set marks = dbt_anchor.succession_marks() -%}
-{%- set read = ['_id', '_valid_from', '_batch', '_valid_to', '_is_end', '_is_withdrawn', '_void_reason'] + state.mapped -%}
+{%- set read = ['_id', '_valid_from', '_batch', '_valid_to', '_is_end', '_is_withdrawn', '_void_reason']
+    + state.mapped -%}
 {%- set types = dbt_anchor.journal_layout(state).columns -%}
 {%- set columns = (read + added) | unique | list -%}
 {%- set statements %}

@@ -9,7 +9,8 @@
         {% do alterations.append(dbt_anchor.alteration('add', 'add the columns of this format', columns=missing)) %}
     {% endif %}
     {% if missing or not state.format %}
-        {% do alterations.append(dbt_anchor.alteration('upgrade', 'take a valid_to in the year 9999 for an open end')) %}
+        {% set text = 'take a valid_to in the year 9999 for an open end' %}
+        {% do alterations.append(dbt_anchor.alteration('upgrade', text)) %}
     {% endif %}
     {% if '_bk' in columns %}
         {% do alterations.append(dbt_anchor.alteration('name_keys', "keep each key's text", types=state.types)) %}

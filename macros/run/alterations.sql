@@ -37,8 +37,8 @@
             {{ return(false) }}
         {% endif %}
     {% endif %}
-    {% set moves_columns = decision.alterations | selectattr('verb', 'in', ['set_aside', 'rename', 'widen', 'reshape']) %}
-    {% set readers = dbt_anchor.claim_readers(spec.relation) if moves_columns | list else [] %}
+    {% set moves = decision.alterations | selectattr('verb', 'in', ['set_aside', 'rename', 'widen', 'reshape']) %}
+    {% set readers = dbt_anchor.claim_readers(spec.relation) if moves | list else [] %}
     {% for alteration in decision.alterations if alteration.verb == 'reshape' %}
         {# On PostgreSQL a view would go with a column that it reads. #}
         {% do dbt_anchor.refit_readers(readers, {'types': alteration.kept}) %}

@@ -71,13 +71,15 @@
         {% do dbt_anchor.run_sql('insert into ' ~ own ~ ' select * from ' ~ erased ~ ' as theirs where not exists ('
             ~ 'select 1 from ' ~ own ~ ' as ours where ours.anchor = theirs.anchor and ours.id = theirs.id)') %}
     {% endif %}
-    {% do dbt_anchor.clone_records(original.incorporate(path={'identifier': dbt_anchor.records_relation().identifier})) %}
+    {% do dbt_anchor.clone_records(original) %}
 {% endmacro %}
 
 
 {# Each journal that this run copies gets production's last record as its own next one. #}
-{% macro clone_records(theirs) %}
-    {% set own, originals = dbt_anchor.stored_records(dbt_anchor.records_relation()), dbt_anchor.stored_records(theirs) %}
+{% macro clone_records(original) %}
+    {% set records = dbt_anchor.records_relation() %}
+    {% set own = dbt_anchor.stored_records(records) %}
+    {% set originals = dbt_anchor.stored_records(original.incorporate(path={'identifier': records.identifier})) %}
     {% set rows = [] %}
     {% for name, node in dbt_anchor.models_by_alias().items() if node.config.meta.table_type == 'journal' %}
         {% set is_there = dbt_anchor.existing(dbt_anchor.own_relation_of(node)) %}
@@ -86,6 +88,6 @@
             {% do rows.append(dbt_anchor.record_row(name, own.get(name, {}).get('number', 0) + 1, record)) %}
         {% endif %}
     {% endfor %}
-    {% do dbt_anchor.create_table(dbt_anchor.records_relation(), dbt_anchor.records_layout()) %}
+    {% do dbt_anchor.create_table(records, dbt_anchor.records_layout()) %}
     {% do dbt_anchor.run_sql(dbt_anchor.records_statement(rows)) %}
 {% endmacro %}

@@ -113,8 +113,8 @@
     {% set memory, name = dbt_anchor.run_memory(), dbt_anchor.state_name(relation) %}
     {% set revision = memory.revisions.get(name, 0) %}
     {% set record = dbt_anchor.next_record(relation, state) %}
-    {% set stored = dict(state, format=dbt_anchor.state_format(), record_number=record.record_number) if state else {} %}
-    {% set text = tojson(stored, sort_keys=true) %}
+    {% set stored = dict(state, format=dbt_anchor.state_format(), record_number=record.record_number) %}
+    {% set text = tojson(stored if state else {}, sort_keys=true) %}
     {% set counts = dbt_anchor.dispatch('write_atomically')(
         statements + record.statements, memory.log_relation, name, revision, dbt_anchor.text_literal(text)) %}
     {% if counts is none %}

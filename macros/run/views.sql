@@ -55,7 +55,8 @@
 
 {# In place, so that what reads the view and who may read it stay. A `view` has a `query`, and perhaps `functions`. #}
 {% macro define_view(relation, view) %}
-    {% do dbt_anchor.dispatch('redefine')(relation, 'create or replace view ' ~ relation ~ ' as\n' ~ view.query, 'view') %}
+    {% set ddl = 'create or replace view ' ~ relation ~ ' as\n' ~ view.query %}
+    {% do dbt_anchor.dispatch('redefine')(relation, ddl, 'view') %}
     {% for function in view.functions or [] if dbt_anchor.engine().has_table_functions %}
         {% do dbt_anchor.define_function(relation.incorporate(path={'identifier': function.name}), function) %}
     {% endfor %}
@@ -101,7 +102,7 @@
 {% endmacro %}
 
 
-{# Points views at the columns of their table's next `table_state`, so that they can be read until their own models run. #}
+{# Points views at the columns of their table's next state, so that they can be read until their own models run. #}
 {% macro refit_readers(readers, table_state) %}
     {% for view in readers %}
         {% set state = dbt_anchor.state_of(view) %}

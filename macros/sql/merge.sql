@@ -35,14 +35,18 @@ where wanted.{{ first_key }} is null or existing.{{ first_key }} is null
 on {{ dbt_anchor.same_columns(layout.key, '_stored', 'delta') }}
 when matched and delta._is_gone then delete
 {%- if compared %}
-when matched then update set
-    {%- for name in others %} {{ dbt_anchor.quoted(name) }} = delta.{{ dbt_anchor.quoted(name) }}
-        {{- ',' if not loop.last }}{% endfor %}
+when matched then update set {{ dbt_anchor.assignments(others, 'delta') }}
 {%- endif %}
 when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
     values ({{ dbt_anchor.column_list(layout.columns, 'delta') }})
     {%- endset %}
     {{ return(statement) }}
+{% endmacro %}
+
+
+{% macro assignments(names, table) %}
+    {% set pairs = zip(dbt_anchor.quoted_all(names), dbt_anchor.quoted_all(names, table)) %}
+    {{ return(pairs | map('join', ' = ') | join(', ')) }}
 {% endmacro %}
 
 
@@ -98,7 +102,8 @@ when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
 {% macro columns_or_nulls(columns, present, types) %}
     {% set selected = [] %}
     {% for name, column in zip(columns, dbt_anchor.quoted_all(columns)) %}
-        {% do selected.append(column if name in present else dbt_anchor.cast_to('null', types[name]) ~ ' as ' ~ column) %}
+        {% set null = '' if name in present else dbt_anchor.cast_to('null', types[name]) ~ ' as ' %}
+        {% do selected.append(null ~ column) %}
     {% endfor %}
     {{ return(selected | join(', ')) }}
 {% endmacro %}

@@ -1,10 +1,11 @@
-{# The names of an anchor's attribute and many-to-one tables, for a user's model, which then depends on `<anchor>_now`. #}
+{# An anchor's attribute and many-to-one tables by name, for a user's model, which then depends on `<anchor>_now`. #}
 {% macro referenced_members(anchor) %}
     {% set name = dbt_anchor.perspective_name(anchor, 'now') %}
     {% do ref(name) %}
     {% if execute %}
         {% set tables = dbt_anchor.core_parents(dbt_anchor.models_by_alias()[name]) %}
-        {{ return(tables | selectattr('table_type', 'in', ['attr', 'tie']) | map(attribute='relation.identifier') | list) }}
+        {% set members = tables | selectattr('table_type', 'in', ['attr', 'tie']) %}
+        {{ return(members | map(attribute='relation.identifier') | list) }}
     {% endif %}
 {% endmacro %}
 
@@ -21,8 +22,8 @@
     {% endif %}
     {% set time, models = dbt_anchor.time_argument(time), dbt_anchor.models_by_alias() %}
     {% set history = models.get(dbt_anchor.perspective_name(anchor, 'history')) %}
-    {% set is_parent = history and history.unique_id in models[dbt_anchor.perspective_name(anchor, 'now')].depends_on.nodes %}
-    {% if known_at is none and is_parent %}
+    {% set now = models[dbt_anchor.perspective_name(anchor, 'now')] %}
+    {% if known_at is none and history and history.unique_id in now.depends_on.nodes %}
         {% set outline = dbt_anchor.outline_of(anchor, members) %}
         {{ return('(\n' ~ dbt_anchor.as_of_select(outline, dbt_anchor.relation_of(history), time) ~ '\n)') }}
     {% endif %}
@@ -32,5 +33,6 @@
         {% do dbt_anchor.refuse('Build ' ~ outline.waits_for ~ ' first: as_of needs to know its feeds.') %}
     {% endif %}
     {% set known_at = dbt_anchor.time_argument('9999-01-01 00:00:00+00:00' if known_at is none else known_at) %}
-    {{ return('(\n' ~ dbt_anchor.as_known_select(outline, dbt_anchor.outlined_states(outline), time, known_at) ~ '\n)') }}
+    {% set query = dbt_anchor.as_known_select(outline, dbt_anchor.outlined_states(outline), time, known_at) %}
+    {{ return('(\n' ~ query ~ '\n)') }}
 {% endmacro %}

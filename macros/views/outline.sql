@@ -83,7 +83,7 @@
     {% if name in state.types %}
         {{ return(name) }}
     {% endif %}
-    {% for later, earlier_names in (state.former_names or {}).items() if name in earlier_names and later in state.types %}
+    {% for later, earlier in (state.former_names or {}).items() if name in earlier and later in state.types %}
         {{ return(later) }}
     {% endfor %}
     {{ return(none) }}

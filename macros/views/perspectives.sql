@@ -28,7 +28,8 @@
         'is_timed': dbt_anchor.is_timed(states),
         'function': dbt_anchor.perspective_name(anchor, 'as_known' if kind == 'now' else 'as_of')} %}
     {% set spec = {
-        'kind': 'view', 'can_idle': true, 'perspective': view, 'columns': dbt_anchor.outline_columns(outline, kind != 'now'),
+        'kind': 'view', 'can_idle': true, 'perspective': view,
+        'columns': dbt_anchor.outline_columns(outline, kind != 'now'),
         'definition': dbt_anchor.perspective_definition(view, table, states),
         'waits_for': dbt_anchor.awaited_by_view(outline, table, states)} %}
     {% if spec.waits_for %}
@@ -78,7 +79,8 @@
     {% for state in states.values() | list + [dbt_anchor.state_of(table) if table else {}] %}
         {% do tables.append([state.get('table_token'), state.get('types'), state.get('is_timed_by_source')]) %}
     {% endfor %}
-    {{ return(dbt_anchor.fingerprint([dbt_anchor.macros_hash(), dbt_anchor.engine().id, target.database, view, tables])) }}
+    {{ return(dbt_anchor.fingerprint(
+        [dbt_anchor.macros_hash(), dbt_anchor.engine().id, target.database, view, tables])) }}
 {% endmacro %}
 
 
@@ -107,7 +109,8 @@
 {% macro perspective_source(view, states, table_state) %}
     {% if view.table %}
         {% set table = dbt_anchor.relation_at(view.table) %}
-        {{ return(dbt_anchor.table_source(view.outline, table, table_state or dbt_anchor.state_of(table), view.is_timed)) }}
+        {% set state = table_state or dbt_anchor.state_of(table) %}
+        {{ return(dbt_anchor.table_source(view.outline, table, state, view.is_timed)) }}
     {% endif %}
     {% set columns = dbt_anchor.outline_columns(view.outline, true) %}
     {% set query = dbt_anchor.wanted_query(dbt_anchor.wide_steps(view.outline, states), columns)

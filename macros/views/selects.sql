@@ -37,7 +37,8 @@ where {{ dbt_anchor.covers('_history', 'current_timestamp') }}
 union all
 select _coming.{{ id }}, _coming.{{ bk }}
     {%- for member in outline.members %},
-    {{ ('case when false then {} end' if member.historized else '{}').format('_coming.' ~ dbt_anchor.quoted(member.name)) }}
+    {%- set value = '_coming.' ~ dbt_anchor.quoted(member.name) %}
+    {{ 'case when false then ' ~ value ~ ' end' if member.historized else value }}
     {%- endfor %}
 from (
     {{ coming | indent }}
@@ -70,7 +71,8 @@ where _rows._is_outdated and {{ condition }}
 {% macro source_columns(outline, source, static_row='_rows') %}
     {% set selected = [] %}
     {% for name in (outline.id, outline.bk) %}
-        {% do selected.append('_rows.' ~ dbt_anchor.quoted(source.columns[name].name) ~ ' as ' ~ dbt_anchor.quoted(name)) %}
+        {% do selected.append(dbt_anchor.quoted_all([source.columns[name].name], '_rows')[0]
+            ~ ' as ' ~ dbt_anchor.quoted(name)) %}
     {% endfor %}
     {% for member in outline.members %}
         {% set stored, row = source.columns.get(member.name), '_rows' if member.historized else static_row %}

@@ -71,6 +71,7 @@
         {% endif %}
     {% endif %}
     {% do steps.append(('touched', dbt_anchor.union_all(touched))) %}
-    {% do steps.append(('existing', 'select * from ' ~ spec.relation ~ ' where ' ~ id ~ ' in (select _id from touched)')) %}
-    {{ return(steps + dbt_anchor.wide_steps(outline, states, 'select _id from touched', named)) }}
+    {% set ids = 'select _id from touched' %}
+    {% do steps.append(('existing', 'select * from ' ~ spec.relation ~ ' where ' ~ id ~ ' in (' ~ ids ~ ')')) %}
+    {{ return(steps + dbt_anchor.wide_steps(outline, states, ids, named)) }}
 {% endmacro %}
