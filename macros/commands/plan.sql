@@ -1,15 +1,14 @@
 {# The command `plan` compiles the project in order, with one thread. Each model is decided as a build would decide it,
    and the state that it would leave is kept in memory for the models after it. #}
 
-{# The command puts this in dbt's graph: `attempt` calls a macro and catches its error, and `report` takes a result. #}
 {% macro is_planning() %}
-    {{ return('dbt_anchor_plan' in graph) }}
+    {{ return(dbt_anchor.planning_command() is not none) }}
 {% endmacro %}
 
 
 {% macro foresee(spec) %}
     {% do dbt_anchor.open_warehouse() %}
-    {% set memory, command = dbt_anchor.run_memory(), graph.dbt_anchor_plan %}
+    {% set memory, command = dbt_anchor.run_memory(), dbt_anchor.planning_command() %}
     {% if spec.kind == 'log' %}
         {% do command.report('left_behind', dbt_anchor.left_behind()) %}
         {{ return(none) }}

@@ -98,10 +98,3 @@
 {% macro fragment(name) %}
     {{ return(dbt_anchor.engine()[name].format(*varargs)) }}
 {% endmacro %}
-
-
-{# The engine's macro of this name. dbt's parser can't read `adapter.dispatch` with a name that is not a constant. #}
-{% macro dispatch(name) %}
-    {% set find = adapter.dispatch %}
-    {{ return(find(name, 'dbt_anchor')) }}
-{% endmacro %}

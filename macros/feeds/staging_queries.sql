@@ -19,13 +19,6 @@ where {{ filter }}
 {%- endmacro %}
 
 
-{# dbt gives the ephemeral models that a model reads to its materialization. #}
-{% macro with_ephemerals(query, node) %}
-    {% set ctes = (node.extra_ctes or []) | map(attribute='sql') | select | list %}
-    {{ return('with ' ~ ctes | join(',\n') ~ '\n' ~ query if ctes else query) }}
-{% endmacro %}
-
-
 {# The view. `given` has the engine's type of each part, on which its cast depends. #}
 {% macro staging_query(spec, given, source_query) -%}
 select

@@ -1,13 +1,5 @@
 {# The start and end of a dbt run, and what its models share. #}
 
-{# dbt gives every node the same `graph` mapping. #}
-{% macro run_memory() %}
-    {{ return(graph.get('dbt_anchor') or graph.setdefault('dbt_anchor', {
-        'loads': {}, 'states': {}, 'revisions': {}, 'record_numbers': {}, 'journals': {}, 'verified': {}, 'schemas': {},
-        'tables': {}, 'state_fields': dbt_anchor.state_fields()})) }}
-{% endmacro %}
-
-
 {# The table `_log`, whose schema also holds the state. None until the warehouse is open. #}
 {% macro log_relation() %}
     {{ return(dbt_anchor.run_memory().get('log_relation')) }}
@@ -26,7 +18,7 @@
 
 {% macro start_run() %}
     {% if execute and flags.WHICH in ('run', 'build', 'test') %}
-        {% do graph.pop('dbt_anchor', none) %}
+        {% do dbt_anchor.forget_run() %}
         {% do dbt_anchor.open_warehouse(is_writing=dbt_anchor.is_building()) %}
     {% endif %}
     {{ return('') }}

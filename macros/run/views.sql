@@ -1,17 +1,6 @@
 {# Views, and the kind `view`. A spec's `definition` is a hash of what its SQL is made from. That of a `perspective`
    takes long to render, and so is `rendered` only when the hash has changed. #}
 
-{# A hash of the package's macros. If dbt doesn't show their text, it is new in every run. #}
-{% macro macros_hash() %}
-    {% set memory = dbt_anchor.run_memory() %}
-    {% if 'macros_hash' not in memory %}
-        {% set texts = dbt_anchor.values() | map(attribute='macro.macro_sql') | select | sort(case_sensitive=true) %}
-        {% do memory.update({'macros_hash': local_md5(texts | join or invocation_id)}) %}
-    {% endif %}
-    {{ return(memory.macros_hash) }}
-{% endmacro %}
-
-
 {% macro observe_view(spec, known) %}
     {{ return({}) }}
 {% endmacro %}
