@@ -213,6 +213,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "assignments"
+    config:
+      "docs":
+        "show": false
   - name: "attempt_erasure"
     config:
       "docs":
@@ -468,6 +472,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery_state_tables"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery_table"
     config:
       "docs":
         "show": false
@@ -1315,6 +1323,10 @@ macros:
       "docs":
         "show": false
   - name: "foreseen_decision"
+    config:
+      "docs":
+        "show": false
+  - name: "forget_run"
     config:
       "docs":
         "show": false
@@ -2415,6 +2427,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "planning_command"
+    config:
+      "docs":
+        "show": false
   - name: "policy_refusals"
     config:
       "docs":
@@ -2656,6 +2672,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "raise_database_error"
+    config:
+      "docs":
+        "show": false
   - name: "rank_columns_among"
     config:
       "docs":
@@ -2875,6 +2895,10 @@ macros:
       "docs":
         "show": false
   - name: "resolved_paths"
+    config:
+      "docs":
+        "show": false
+  - name: "result_columns"
     config:
       "docs":
         "show": false
