@@ -3,7 +3,7 @@
 import datetime as dt
 from dataclasses import dataclass, replace
 
-from generator.faults import Faults, unknown
+from generator.faults import Faults, choices, unknown
 from generator.model.entities import Anchor, Attribute, Knot
 from generator.model.names import Namespace
 from generator.sheet.schema import AttributeRow, KnotRow, Sheet
@@ -26,16 +26,22 @@ class Lookup:
 
 
 def lookup_of(anchor: Anchor, name: str, field: str, written: str) -> Lookup | None:
-    """None unless `name` is a knotted attribute, and no tie. Raises ValueError if its list is open."""
+    """None unless `name` is an attribute, and no tie. Raises ValueError if it has no such field."""
     roles = {name for tie in anchor.ties for name in (tie.role, tie.second.name)}
     roles |= {name for tie in anchor.incoming for name in (tie.row.role1, tie.row.role2, tie.first.name)}
     attribute = next((item for item in anchor.attributes if name in (item.row.name, item.journal_column)), None)
-    if field not in FIELDS or not attribute or name in roles:
+    if not attribute or name in roles:
         return None
-    if attribute.knot and not attribute.knot.values:
+    if field not in FIELDS:
+        ends = [*(FIELDS if attribute.knot else ()), *(["valid_from"] if attribute.is_historized else [])]
+        advice = choices(ends, near=field) if ends else "End the path with it."
+        raise ValueError(f'in [{written}], the attribute {name} has no "{field}". {advice}')
+    if not attribute.knot:
+        raise ValueError(f"in [{written}], {name} has no {field}, as its type is no knot. Make it one.")
+    if not attribute.knot.values:
         problem = f"the knot {attribute.knot.name} is open, so its values have no {field}"
         raise ValueError(f"in [{written}], {problem}. List them in the tab knots.")
-    return Lookup(attribute.knot, field) if attribute.knot else None
+    return Lookup(attribute.knot, field)
 
 
 def can_name_a_knot(name: str) -> bool:

@@ -5,11 +5,11 @@ import pytest
 from generator.faults import Refusal
 from generator.generate import read_warehouse
 from generator.project import Project
-from tests.generator.test_faults import GOOD
+from tests.generator.test_faults import GOOD, MAPPING
 from tests.harness.warehouse import write_sheet
 
 KNOTS = "name,type,value\nlevel,,low\nlevel,,high\nmedium,,\n"
-ATTRIBUTES = "anchor,name,type,accepted_values\nclient,urgency,level,\nclient,channel,medium,\n"
+ATTRIBUTES = "anchor,name,type,accepted_values\nclient,urgency,level,\nclient,channel,medium,\nclient,city,text,\n"
 
 
 @pytest.fixture
@@ -37,9 +37,11 @@ def read(tmp_path):
     ("knots", KNOTS + "string,,a", 'knots!A5: "string" is a type'),
     ("knots", KNOTS + "position,,a", 'knots!A5: "position" is another column'),
     ("knots", KNOTS + "".join(f"n,,{n}\n" for n in range(1001)), "knots!C1005: a knot has at most 1,000 values"),
-    ("attributes", ATTRIBUTES + "client,a,levl,", 'attributes!C4: type "levl" is unknown. Did you mean "level"?'),
-    ("attributes", ATTRIBUTES + "client,a,level,dire", 'attributes!D4: the knot level has no value "dire"'),
-    ("attributes", ATTRIBUTES + "client,urgency,text,", "attributes!C4: attributes!C2 says otherwise"),
+    ("attributes", ATTRIBUTES + "client,a,levl,", 'attributes!C5: type "levl" is unknown. Did you mean "level"?'),
+    ("attributes", ATTRIBUTES + "client,a,level,dire", 'attributes!D5: the knot level has no value "dire"'),
+    ("attributes", ATTRIBUTES + "client,urgency,text,", "attributes!C5: attributes!C2 says otherwise"),
+    ("mappings", MAPPING + "a,[urgency.descripton]", 'urgency has no "descripton". Choose from: description, position.'),
+    ("mappings", MAPPING + "a,[city.position]", "mappings!C2: in [city.position], city has no position, as its type"),
     ("marts", "name,anchor\nlevel_values,client", 'marts!A2: this and knots!A2 would both be called "level_values"'),
 ], ids=lambda value: value[-20:])  # fmt: skip
 def test_a_fault_says_where_and_what(read, tab, text, message):
