@@ -23,7 +23,6 @@
         'exact': 'try_cast({0} as numeric(38, 18))',
         'matches': 'regexp_matches({0}, {1})',
         'fail': 'error({0})',
-        'day_series': 'cross join lateral (select cast(unnest(range({1} - {0} + 1)) as integer) as step) as days',
         'function': 'create or replace macro {0}({1}) as table\n{3}',
         'function_parameter': '{0}',
         'function_argument': 'cast({0} as timestamptz)',
