@@ -1,22 +1,24 @@
-"""A warehouse in format 1 goes on whole. tests/fixtures/format_1 has its sheet, and a dump for each engine."""
+"""A warehouse in an older format goes on whole. tests/fixtures has a sheet for each, and a dump for each engine."""
 
 import shutil
+import uuid
 
 from tests.harness.marks import on
 from tests.harness.warehouse import ROOT
 
-FIXTURE = ROOT / "tests" / "fixtures" / "format_1"
+COLUMNS_OF_BACKUP = "select column_name from information_schema.columns where table_name = 'backup'"
 
 
-def restore(warehouse):
-    warehouse.query((FIXTURE / f"{warehouse.engine.name}.sql").read_text(encoding="utf-8"))
-    shutil.copy(FIXTURE / "kpi_ids.lock", warehouse.folder)
-    warehouse.sheet(**{tab.stem: tab.read_text(encoding="utf-8") for tab in (FIXTURE / "sheet").iterdir()})
+def restore(warehouse, number):
+    fixture = ROOT / "tests" / "fixtures" / f"format_{number}"
+    warehouse.query((fixture / f"{warehouse.engine.name}.sql").read_text(encoding="utf-8"))
+    shutil.copy(fixture / "kpi_ids.lock", warehouse.folder)
+    warehouse.sheet(**{tab.stem: tab.read_text(encoding="utf-8") for tab in (fixture / "sheet").iterdir()})
 
 
 @on("duckdb", "postgres")
-def test_the_first_build_rewrites_no_core_row_and_makes_no_kpi_version(warehouse):
-    restore(warehouse)
+def test_format_1_rewrites_no_core_row_and_makes_no_kpi_version(warehouse):
+    restore(warehouse, 1)
     # Format 1 counted a first load's duplicates among a journal's rows.
     overstated = """replace(state, '"rows": ', '"rows": 1')"""
     warehouse.query(f"update intermediate._state set state = {overstated} where name like '%.jrn%'")
@@ -49,3 +51,33 @@ def test_the_first_build_rewrites_no_core_row_and_makes_no_kpi_version(warehouse
         (3, "Rome", None, "2026-03-04", None),
     )
     warehouse.expect("marts.dim_client", "@client_id team", (1, None), (1, "Red"), (1, "Blue"), (2, "Red"), (3, "Red"))
+
+
+@on("duckdb", "postgres")
+def test_format_2_keeps_its_past_and_the_users_views_and_grants(warehouse):
+    restore(warehouse, 2)
+    is_postgres, reader = warehouse.engine.name == "postgres", f"reader_{uuid.uuid4().hex[:8]}"
+    warehouse.query("create view src.mine as select client_bk, city, valid_from, valid_to from marts.client_history")
+    warehouse.query("create table src.backup as select * from intermediate.jrn_src__lines")
+    if is_postgres:
+        warehouse.query(f"""
+            create role {reader}; grant usage on schema marts to {reader};
+            grant select on all tables in schema marts to {reader}""")
+    before = warehouse.snapshot()
+
+    warehouse.planned_build("2026-03-03")
+    assert warehouse.snapshot() == before
+    warehouse.expect("marts.fct_dm_kpi", "date value", ("2026-03-01", 2), ("2026-03-02", 1), ("2026-03-03", 1))
+    if is_postgres:
+        assert warehouse.query(f"set role {reader}; select city from marts.client_as_of(now())") == [("Bern",)]
+        assert not warehouse.query("select 1 from pg_namespace where nspname = 'intermediate_state'")
+
+    # The takeover is recorded by now, and a journal of format 2 can still be restored.
+    warehouse.query("drop table intermediate._state; drop table src.old cascade")
+    columns = ", ".join(name for (name,) in warehouse.query(COLUMNS_OF_BACKUP))
+    warehouse.query("delete from intermediate.jrn_src__lines")
+    warehouse.query(f"insert into intermediate.jrn_src__lines ({columns}) select {columns} from src.backup")
+    warehouse.build("2026-03-04")
+    cities = [(1, "Oslo", "2026-03-01", "2026-03-02"), (2, "Riga", "2026-03-01", "2026-03-02")]
+    warehouse.expect("src.mine", "client_bk city valid_from valid_to", *cities, (1, "Bern", "2026-03-02", None))
+    warehouse.expect("marts.line_history", "line_bk amount valid_to", ("7|1", 10, "2026-02-10"), ("7|1", 20, None))
