@@ -1,4 +1,4 @@
-"""Several feeds for one entity, takeover, change streams, undo and as_known, against a plain model of the rules."""
+"""Several feeds for one entity, takeover, change streams, undo, a lost state, a reset and as_known, against a plain model of the rules."""
 
 import datetime as dt
 from random import Random
@@ -10,7 +10,7 @@ from tests.harness.seeds import seeded
 from tests.harness.warehouse import same
 
 KEYS, DAYS = range(40), range(45)
-LOAD_DAYS, TAKEOVER = (10, 14, 18, 22, 26, 30), 18
+LOAD_DAYS, TAKEOVER, STATE_LOST, RESET = (10, 14, 18, 22, 26, 30), 18, 26, 30
 COLUMNS = "id integer, word text, gone boolean, since date, until date, weight integer, seq integer"
 SHEET = {
     "sources": """
@@ -116,6 +116,12 @@ def check(warehouse, feeds, anchor, now, random):
         columns = f"@{anchor}_id {columns} valid_from valid_to"
         warehouse.expect(table, columns, *((*row[:-2], day(row[-2]), day(row[-1])) for row in rows))
     warehouse.expect(f"{anchor[:2]}_las_{anchor}_last", f"@{anchor}_id last", *last.items())
+
+    def wide_row(key, time):
+        return (*words.get((key, time), [None]), last.get(key)) if (key, time) in living else None
+
+    slices = ((*row[:-2], day(row[-2]), day(row[-1])) for row in periods(wide_row, KEYS, DAYS))
+    warehouse.expect(f"marts.{anchor}_history", f"{anchor}_bk word last valid_from valid_to", *slices)
     names = ("crm", "billing", "stream") if anchor == "client" else ("snap", "live")
     warehouse.expect(f"{anchor[:2]}_{anchor}", f"{anchor}_bk", *{(k,) for name in names for k in feeds[name].timelines})
 
@@ -148,10 +154,15 @@ def test_many_feeds_resent_rows_and_undone_loads_follow_the_rules(warehouse, see
         if mended:
             arguments = {"periods": {name: list(map(day, ends)) for name, ends in mended.items()}, "is_redo": now == 30}
             warehouse.dbt("run-operation", "mend_all", "--args", str(arguments))
+        if now == STATE_LOST:
+            warehouse.query("drop table intermediate._state")
+        if now == RESET:
+            feeds["live"] = sources["live"].feed = Feed("current", is_timed=False)
         for name, source in sources.items():
             if not ((name == "live" and now < TAKEOVER) or (name == "snap" and now > TAKEOVER)):
-                warehouse.source(name, COLUMNS, source.change(now, is_whole=name in mended))
-        warehouse.build(day(now), *(["--exclude", "stg_src__live", "jrn_src__live"] if now < TAKEOVER else []))
+                warehouse.source(name, COLUMNS, source.change(now, is_whole=name in mended or now == STATE_LOST))
+        flags = ["--exclude", "stg_src__live", "jrn_src__live"] if now < TAKEOVER else []
+        warehouse.build(day(now), *flags, reset=["live"] if now == RESET else [])
         for anchor in ("client", "person"):
             check(warehouse, feeds, anchor, now, random)
 
