@@ -141,6 +141,7 @@ class AttributeRow(Row):
         "Whether a broken rule fails the build (error) or only warns (warn). Default: error.", "error", SEVERITIES
     )
     description: v.Text = column("What it means.", "")
+    access: v.Name = column("A name for those who may read it, such as hr. Blank: every reader.", "")
 
 
 class TieRow(Row):
@@ -210,6 +211,11 @@ class MartRow(Row):
     dag_id: v.DagId = column("Marts with one dag_id share a DAG.", "marts")
     domain: v.Name = column("The business area, which gives the folder. Default: the anchor's, or core.", "")
     description: v.Text = column("What a row stands for.", "")
+    access: v.Name = column(
+        "Who may read it, such as hr, which puts it in the schema marts_hr. public keeps it open though it reads "
+        "restricted attributes, as for a total.",
+        "",
+    )
 
 
 def _aggregate(cell: Cell) -> str:
@@ -285,6 +291,13 @@ class KpiRow(Row):
     comment_de: v.Text = column("The data engineer's notes.", "")
 
 
+class ReaderRow(Row):
+    """One row for each database role that reads the warehouse. In production, each build grants what it needs."""
+
+    role: v.Text = column("The role, in its own case. On BigQuery a principal, such as group:hr@example.com.")
+    access: v.Names = column("The access names that it holds, as a list. Blank: the schema marts alone.", ())
+
+
 TABS: dict[str, type[Row]] = {
     "sources": SourceRow,
     "anchors": AnchorRow,
@@ -296,6 +309,7 @@ TABS: dict[str, type[Row]] = {
     "tables": TableRow,
     "fields": FieldRow,
     "kpis": KpiRow,
+    "readers": ReaderRow,
 }
 
 
@@ -329,3 +343,4 @@ class Sheet:
     tables: list[TableRow]
     fields: list[FieldRow]
     kpis: list[KpiRow]
+    readers: list[ReaderRow]
