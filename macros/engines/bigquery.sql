@@ -67,7 +67,7 @@
 
 {# From the table's metadata, which costs no query. #}
 {% macro bigquery__sign(relation) %}
-    {% set table = adapter.get_bq_table(relation) %}
+    {% set table = dbt_anchor.bigquery_table(relation) %}
     {{ return(table and dbt_anchor.bigquery_shape(table) ~ ' at ' ~ table.modified) }}
 {% endmacro %}
 
@@ -93,7 +93,7 @@
 
 {# TABLE_STORAGE is some minutes behind, and not every role may read it. In doubt the table counts as written. #}
 {% macro bigquery_is_unwritten_since(relation, time) %}
-    {% set table, literal = adapter.get_bq_table(relation), dbt_anchor.text_literal %}
+    {% set table, literal = dbt_anchor.bigquery_table(relation), dbt_anchor.text_literal %}
     {% set region = dbt_anchor.quoted('region-' ~ table.location | lower) %}
     {% set script -%}
 declare _script_answer bool;
@@ -120,7 +120,7 @@ select _script_answer
 
 
 {% macro bigquery__relation_exists(relation) %}
-    {{ return(adapter.get_bq_table(relation) is not none) }}
+    {{ return(dbt_anchor.bigquery_table(relation) is not none) }}
 {% endmacro %}
 
 

@@ -1,7 +1,7 @@
 {# Descriptions, labels and policy tags. Each is set only if it differs, as a table takes few updates. #}
 
 {% macro bigquery__set_descriptions(relation, description, columns, labels) %}
-    {% set table, literal = adapter.get_bq_table(relation), dbt_anchor.text_literal %}
+    {% set table, literal = dbt_anchor.bigquery_table(relation), dbt_anchor.text_literal %}
     {% set wanted = dict(table.labels, **dbt_anchor.bigquery_labels(labels)) %}
     {% if (table.description or '') != description[:16384] or table.labels != wanted %}
         {% set pairs = [] %}

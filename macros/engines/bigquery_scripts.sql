@@ -45,7 +45,7 @@
         {% set last.failure = row[1] %}
     {% endfor %}
     {% if last.failure %}
-        {% do exceptions.raise_database_error('BigQuery refused this for four minutes. Run it again later. It said: '
+        {% do dbt_anchor.raise_database_error('BigQuery refused this for four minutes. Run it again later. It said: '
             ~ last.failure) %}
     {% endif %}
     {{ return(last.answer) }}

@@ -11,7 +11,7 @@
 
 {# A table with a primary key can't be renamed. #}
 {% macro bigquery__rename_table(relation, name) %}
-    {% set declared = adapter.get_bq_table(relation).table_constraints %}
+    {% set declared = dbt_anchor.bigquery_table(relation).table_constraints %}
     {% if declared and declared.primary_key %}
         {% do dbt_anchor.bigquery__run_ddl('alter table ' ~ relation ~ ' drop primary key if exists') %}
     {% endif %}
@@ -20,7 +20,7 @@
 
 
 {% macro bigquery__change_type(relation, name, type, conversion, layout) %}
-    {% set table, stored = adapter.get_bq_table(relation), dbt_anchor.bigquery__stored_type(type) %}
+    {% set table, stored = dbt_anchor.bigquery_table(relation), dbt_anchor.bigquery__stored_type(type) %}
     {% set field = table.schema | selectattr('name', 'eq', name) | first %}
     {% if dbt_anchor.bigquery_column_type(field) == stored %}
         {{ return(none) }}
@@ -68,7 +68,7 @@
 
 {# The tags are back before the table has a row. #}
 {% macro bigquery__reshape_table(relation, layout) %}
-    {% set before = adapter.get_bq_table(relation) %}
+    {% set before = dbt_anchor.bigquery_table(relation) %}
     {% do dbt_anchor.default__reshape_table(relation, layout) %}
     {% do dbt_anchor.bigquery_restore_policy_tags(relation, before) %}
 {% endmacro %}
@@ -99,7 +99,7 @@
 
 {# Those that a table lacks because it was made before its anchors, or rewritten. #}
 {% macro bigquery__ensure_keys(relation, layout) %}
-    {% set declared = adapter.get_bq_table(relation).table_constraints %}
+    {% set declared = dbt_anchor.bigquery_table(relation).table_constraints %}
     {% set alter = 'alter table ' ~ relation ~ ' add ' %}
     {% if layout.key and not (declared and declared.primary_key) %}
         {% do dbt_anchor.bigquery__run_ddl(alter ~ dbt_anchor.bigquery__inline_keys({'key': layout.key})[0]) %}

@@ -15,7 +15,7 @@
 
 
 {% macro bigquery__column_names(relation) %}
-    {% set table = adapter.get_bq_table(relation) %}
+    {% set table = dbt_anchor.bigquery_table(relation) %}
     {{ return(table.schema | map(attribute='name') | list if table else []) }}
 {% endmacro %}
 
@@ -98,7 +98,7 @@
     {% set found = {'columns': [], 'keys': [], 'checks': [], 'heirs': []} %}
     {% set relations = adapter.list_relations_without_caching(api.Relation.create(database, schema)) %}
     {% for relation in relations | sort(attribute='identifier') %}
-        {% set name, table = relation.identifier, adapter.get_bq_table(relation) %}
+        {% set name, table = relation.identifier, dbt_anchor.bigquery_table(relation) %}
         {% for field in table.schema %}
             {% set type = dbt_anchor.bigquery_field_type(field) %}
             {% do found.columns.append([name, table.description, relation.is_view,

@@ -1,11 +1,10 @@
 {% macro postgres__engine() %}
-    {% set memory = graph.get('dbt_anchor', {}) %}
+    {% set memory = dbt_anchor.run_memory() if execute else {} %}
     {% set can_cast = (dbt_anchor.postgres_schema(memory.log_relation) ~ '.' if memory.log_relation else '')
         ~ '_can_cast' %}
     {{ return(dbt_anchor.standard_engine({
         'has_locks': true,
         'has_indexes': true,
-        'prunes_only_lookups': true,
         'normal_json': 'jsonb',
         'type_names': {'float': 'double precision', 'json': 'jsonb'},
         'inlined': 'not materialized ',
@@ -160,7 +159,7 @@
 
 {# The driver gives each type's number, and a numeric's digits, with 65535 for those that are not declared. #}
 {% macro postgres__columns_of(query) %}
-    {% set fields = adapter.add_query('select * from (\n' ~ query ~ '\n) as described limit 0')[1].description %}
+    {% set fields = dbt_anchor.result_columns('select * from (\n' ~ query ~ '\n) as described limit 0') %}
     {% set names = dbt_anchor.run_memory().setdefault('type_names', {}) %}
     {% set unnamed = fields | map(attribute='type_code') | reject('in', names) | unique | list %}
     {% if unnamed %}

@@ -73,3 +73,12 @@
 {% macro bigquery_table(relation) %}
     {{ return(adapter.get_bq_table(relation)) }}
 {% endmacro %}
+
+
+{# A relation without the limit that --empty and --sample put on it. #}
+{% macro unsampled(relation) %}
+    {% if relation.limit is none and not relation.event_time_filter %}
+        {{ return(relation) }}
+    {% endif %}
+    {{ return(relation.replace(limit=none, event_time_filter=none)) }}
+{% endmacro %}

@@ -142,7 +142,7 @@
 {# Our own messages hold no source's value, so the log may keep them. #}
 {% macro refuse(message, logged=none) %}
     {% do (dbt_anchor.this_load() or {}).update({'refusal': logged or message}) %}
-    {% do exceptions.raise_database_error(message) %}
+    {% do dbt_anchor.raise_database_error(message) %}
 {% endmacro %}
 
 
@@ -150,13 +150,4 @@
     {% if refusals %}
         {% do dbt_anchor.refuse(refusals | join('\n')) %}
     {% endif %}
-{% endmacro %}
-
-
-{# A relation without the limit that --empty and --sample put on it. #}
-{% macro unsampled(relation) %}
-    {% if relation.limit is none and not relation.event_time_filter %}
-        {{ return(relation) }}
-    {% endif %}
-    {{ return(relation.replace(limit=none, event_time_filter=none)) }}
 {% endmacro %}
