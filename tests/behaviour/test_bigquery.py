@@ -66,27 +66,28 @@ def test_a_load_leaves_idle_tables_alone_and_reads_only_new_batches(events):
     assert len(re.findall(r"jrn_src__events`\s+where _batch > 1 and _batch <= 2", merge)) == merge.count(
         "jrn_src__events`\n"
     )
-    jobs = {"run": 3, "views": 2, "idle feed": 2, "busy feed": 6, "three core tables": 6, "data tests": 2}
+    jobs = {"run": 4, "views": 2, "idle feed": 2, "busy feed": 6, "three core tables": 6, "data tests": 2}
     assert len(sent) == sum(jobs.values()), "docs/bigquery.md counts these"
 
 
-def test_choose_reads_no_row_below_the_bound_and_the_wide_views_read_core_tables(events):
+def test_choose_reads_no_row_below_the_bound(events):
     events.sheet(
         sources="source,table,kind,key,valid_from,increment,lookback,choose\n"
-        "src,events,changes,id,changed,seq,0,[city] desc\nsrc,quiet,current,id,,,,",
-        attributes="anchor,name,type,historized,feed\nclient,city,text,yes,\nclient,name,text,no,quiet",
+        "src,events,changes,id,changed,seq,0,[city] desc\nsrc,quiet,current,id,,,,"
     )
+    journal = ("--select", "+jrn_src__events")
     events.fill("events", [(5, 1, "Riga", "2026-01-02")])
-    events.build("2026-03-02")
+    events.build("2026-03-02", *journal)
     events.fill("events", [(4, 1, "Zug", "2026-01-03"), (6, 1, "Bern", "2026-01-03"), (7, 1, "Arta", "2026-01-03")])
-    events.build("2026-03-03")
+    events.build("2026-03-03", *journal)
+    events.expect("marts.client_history", "city", ("Oslo",), ("Riga",), ("Bern",))
 
-    events.expect("marts.client_history", "city name", ("Oslo", "a"), ("Riga", "a"), ("Bern", "a"))
-    for name in ("marts.client_now", "marts.client_history", "intermediate._wide_client"):
-        view = events.engine.client.get_table(events.engine.qualify(name))
-        assert view.table_type == "VIEW"
-        assert "cl_cit_client_city_his" in view.view_query
-        assert "jrn_" not in view.view_query
+
+def test_an_anchor_of_two_feeds_is_read_from_a_table(events):
+    events.sheet(attributes="anchor,name,type,historized,feed\nclient,city,text,yes,\nclient,name,text,no,quiet")
+    events.build("2026-03-02", "--select", "+client_now", "+client_history")
+    events.expect("marts.client_history", "city name", ("Oslo", "a"))
+    assert events.engine.client.get_table(events.engine.qualify("intermediate._wide_client")).table_type == "TABLE"
 
 
 def test_overlapping_runs_store_each_change_once(events):
@@ -105,12 +106,12 @@ def test_an_error_that_passes_is_waited_out_without_reading_the_source_again(eve
         pytest.skip("Only the emulator fails on request.")
     events.fill("events", [(2, 1, "Riga", "2026-01-02")])
     emulator.fail_once(
-        r"^insert into \S+jrn_src__events", "Transaction is aborted due to concurrent update against table"
+        r"^merge into \S+jrn_src__events", "Transaction is aborted due to concurrent update against table"
     )
-    emulator.fail_once(r"^insert into \S+jrn_src__events", "An internal error occurred and the request could not be completed.")  # fmt: skip
+    emulator.fail_once(r"^merge into \S+jrn_src__events", "An internal error occurred and the request could not be completed.")  # fmt: skip
     emulator.fail_once(r"^create or replace table \S+scratch_compared", "Exceeded rate limits: too many table update operations")  # fmt: skip
     emulator.fail_once(r"^insert into \S+`_log`", "Job exceeded rate limits: Your table exceeded quota")
-    emulator.fail_once(r"^merge into \S+life_client|^insert into \S+`_log`", "Too many DML statements outstanding")
+    emulator.fail_once(r"^insert into \S+`_log`", "Too many DML statements outstanding")
     emulator.fail_once(r"^merge into \S+cl_cit_client_city_his", "Access Denied: Table")
     before = len(emulator.jobs())
 
