@@ -19,7 +19,7 @@
             'behind': 'table_ahead_of', 'erasure': 'mart_erasures'},
         'cached': {'models': ['cached'], 'type': 'table', 'is_pruned': true, 'runs_sql': true,
             'erasure': 'cached_erasures'},
-        'kpi': {'models': ['kpi'], 'type': 'table', 'runs_sql': true},
+        'kpi': {'models': ['kpi'], 'type': 'table', 'runs_sql': true, 'erasure': 'kpi_erasures'},
         'kpi_registry': {'models': ['kpi_registry'], 'type': 'table'},
         'kpi_view': {'models': ['kpi_facts', 'defined_kpi_facts', 'kpi_history', 'kpi_by_dimensions'],
             'type': 'view', 'is_pruned': true},

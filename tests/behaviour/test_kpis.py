@@ -217,6 +217,23 @@ def test_a_kpi_with_dimensions_has_a_value_for_each_set_of_them(warehouse):
         sheet("till, value")
 
 
+def test_erase_names_the_kpis_whose_dimensions_may_hold_a_value(warehouse):
+    warehouse.source("people", "id integer, name text", [(1, "Ann"), (2, "Bo")])
+    count = "select cast('{end_date}' as date) as [date], name, 1 as value from {{ ref('person_now') }}"
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,people,current,id",
+        anchors="name,key_type,feed\nperson,integer,people",
+        attributes="anchor,name,type\nperson,name,text",
+        kpis=f"dimensions,{HEADER}name,{kpi('named', count)},{kpi('plain', count + ' limit 1')}",
+    )
+    warehouse.build("2026-01-01")
+    said = warehouse.command("erase person 1 --yes")
+    assert ("intermediate.kpi_1_history" in said, "kpi_2" in said) == (True, False)
+    warehouse.query("delete from intermediate.kpi_1_history where dimensions ->> 'name' = 'Ann'")
+    warehouse.build("2026-01-01")
+    warehouse.expect("marts.fct_kpi_named", "name value", (None, 1), ("Bo", 1))
+
+
 def test_the_tables_of_earlier_releases_go_on_whole(sales):
     """The KPIs 1 and 2 are from before a history was kept, and 2 and 4 have left the sheet."""
     columns = '"date" date, "value" numeric(38,9), kpi_id integer, version integer'
