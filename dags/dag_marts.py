@@ -13,8 +13,8 @@ dag = marts_dag({
     "dag_id": "marts",
     "cron": "0 6 * * *",
     "timezone": "UTC",
-    "description": "Refreshes dim_issue, fct_open_issue_daily, fct_issue_created, dim_team, fct_lead_time, issue_weekly.",
-    "documentation": "- dim_issue: Each issue, for each interval in which its status, estimate and team stayed the same.\n- fct_open_issue_daily: The issues that were unfinished at the end of each day.\n- fct_issue_created: Each issue as it was when it was created, with its team's open issues then.\n- dim_team: Each team's unfinished work, for each interval in which it stayed the same.\n- fct_lead_time: The least, median and greatest lead time of each team in each month.\n- issue_weekly: The issues as they stood on Monday morning.\n",
+    "description": "Refreshes dim_issue, fct_open_issue_daily, fct_issue_created, dim_team, fct_team_monthly, fct_lead_time, issue_weekly.",
+    "documentation": "- dim_issue: Each issue, for each interval in which its status, estimate and team stayed the same.\n- fct_open_issue_daily: The issues that were unfinished at the end of each day.\n- fct_issue_created: Each issue as it was when it was created, with its team's open issues then.\n- dim_team: Each team's unfinished work, for each interval in which it stayed the same.\n- fct_team_monthly: Each team's unfinished work at the end of each month.\n- fct_lead_time: The least, median and greatest lead time of each team in each month.\n- issue_weekly: The issues as they stood on Monday morning.\n",
     "owner": "dbt-anchor",
     "tags": ["dbt-anchor", "marts"],
     "marts": {
@@ -22,6 +22,7 @@ dag = marts_dag({
         "fct_open_issue_daily": [[], []],
         "fct_issue_created": [[], []],
         "dim_team": [[], []],
+        "fct_team_monthly": [[], []],
         "fct_lead_time": [[], []],
         "issue_weekly": [[1], []],
     },

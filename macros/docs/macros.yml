@@ -1746,6 +1746,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "kpi_erasures"
+    config:
+      "docs":
+        "show": false
   - name: "kpi_facts"
     description: "The view `fct_dm_kpi`. `kpis` are the models to wait for. A generated model is one call of this, and you can write the same by hand."
   - name: "kpi_history"

@@ -6,6 +6,7 @@
         "fct_open_issue_daily",
         "fct_issue_created",
         "dim_team",
+        "fct_team_monthly",
         "fct_lead_time",
     ],
 ) }}

@@ -81,6 +81,8 @@ def test_the_example_builds_twice_and_its_lead_times_are_right(engine, tmp_path)
     assert months == [(6, 0)]
     by_team = example.query("select team, value from marts.fct_kpi_open_issues where date = '2026-02-14'")
     assert dict(by_team) == {team["name"]: open_issues(team["id"], "2026-02-15") for team in seed("teams")}
+    at_month_end = example.query("select team, open_issues from marts.fct_team_monthly where date = '2026-02-28'")
+    assert dict(at_month_end) == {team["name"]: open_issues(team["id"], "2026-03-01") for team in seed("teams")}
     expect_the_past(example)
 
     answers = run_snippets(example)

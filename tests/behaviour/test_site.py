@@ -21,8 +21,8 @@ def test_every_snippet_runs_whatever_things_are_called(warehouse):
             user,user,order,many-to-one,yes,,boss
             user,group,,many-to-many,yes,members,
             """,
-        marts="name,anchor,history,since,alias\nspans,user,period,,User Spans\ndays,user,daily,2026-02-27,\ntable,user,,,",
-        mappings='mart,column,value\n"spans, days, table",boss,[order.bk]',
+        marts="name,anchor,history,since,alias\nspans,user,period,,User Spans\ndays,user,daily,2026-02-27,\nweeks,user,weekly,2026-02-27,\ntable,user,,,",
+        mappings='mart,column,value\n"spans, days, weeks, table",boss,[order.bk]',
     )
     warehouse.build("2026-02-01")
     warehouse.fill("members", [(1, "a")])

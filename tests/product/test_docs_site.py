@@ -56,7 +56,17 @@ def test_the_site_shows_the_model_and_keeps_text_as_text(tmp_path):
         expect(page.get_by_role("row", name="issue_weekly")).to_contain_text("At 06:00, only on Mondays (UTC)")
         expect(page.get_by_role("row", name="jira.changelog")).to_contain_text("At 03:00 every day (UTC)")
         expect(page.get_by_role("link", name="open_issues", exact=True)).to_be_visible()
+        loads = page.get_by_role("row", name="jira.teams")
+        expect(loads).to_contain_text("only of when each team was living")
+        expect(loads.get_by_role("link")).to_have_text(["team_now"])
         page.screenshot(path=tmp_path / "front.png")
+
+        for link, text in [("open_issues", "the 7 days before"), ("fct_team_monthly", "from marts._freshness")]:
+            page.get_by_role("link", name=link, exact=True).click()
+            expect(page.locator(".model-markdown").first).to_contain_text(text)
+            expect(page.locator(".detail-value", has_text="{")).to_have_count(0)
+            page.screenshot(path=tmp_path / f"{link}.png")
+            page.go_back()
 
         page.get_by_role("link", name="issue", exact=True).first.click()
         description = page.locator(".model-markdown").first

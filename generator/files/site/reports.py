@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from generator.files.markup import markdown
 from generator.files.site.freshness import Freshness
 from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, Snippets
-from generator.files.site.words import PERIODS, Words, begins_at_first_load, facts, grain, listed, without_brackets
+from generator.files.site.words import Words, begins_at_first_load, facts, grain, listed, without_brackets
 from generator.model.kpis import Kpi
 from generator.model.marts import Mart
 from generator.model.warehouse import Warehouse
@@ -44,8 +44,8 @@ class Reports:
                 yield f"{IN_PLACE_OF_NOW} Its sources give no dates, so it knows nothing before their first load."
             else:
                 yield self.sql.mart_in_the_past(mart)
-        elif row.history in PERIODS:
-            yield f"**The latest {PERIODS[row.history]}.** A sum over several dates counts each key once for each date."
+        elif mart.calendar:
+            yield f"**The latest {mart.calendar}.** A sum over several dates counts each key once for each date."
             yield self.sql.mart_at_last_date(mart)
         elif not mart.is_hand_written or self._is_in_marts_schema(mart):
             yield self.sql.mart(mart)

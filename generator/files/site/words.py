@@ -14,8 +14,6 @@ from generator.model.warehouse import Warehouse
 from generator.project import Project
 from generator.sheet.values import LAST_DAY, WEEK_DAYS
 
-PERIODS = {"daily": "day", "weekly": "week", "monthly": "month", "quarterly": "quarter", "yearly": "year"}
-
 
 class Words:
     def __init__(self, warehouse: Warehouse, project: Project) -> None:
@@ -114,9 +112,9 @@ def grain(mart: Mart) -> str:
     elif history == "daily":
         text = f"One row for each {name} and day, as that day ended"
     else:
-        period, sunday = PERIODS[history], ", a Sunday" if history == "weekly" else ""
-        text = f"One row for each {name} and {period}, as it ended. Its date is the last day{sunday}"
-        text += f". The {period} under way has the values of the last refresh"
+        period, sunday = mart.calendar, ", a Sunday" if history == "weekly" else ""
+        text = f"One row for each {name} and {period}, as that ended, dated its last day{sunday}"
+        text += f". The {period} under way has that date too, and changes until then"
     if any(len(aggregate.jump) == 1 for aggregate in mart.aggregates.values()):
         text += f". Any {name} that is not living also has rows while others are tied to it, so totals add up"
     return text

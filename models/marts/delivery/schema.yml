@@ -239,7 +239,7 @@ models:
       - name: "valid_to"
         description: "When it stopped, the instant itself excluded. Null if it still holds, so don't use between."
   - name: "team_now"
-    description: "Each living team, as it is now. A group that owns issues.\n\n* * * * *\n\nOne row for each **living** team: one that its source has, and has not deleted.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_now\n```\n\n**Find one by `team_bk`.** The business key: what the source calls this team (id in jira_teams). Click any column below for its meaning.\n\n**No column keeps its past.** `team_as_of` and [team_history](#!/model/model.dbt_anchor.team_history) tell only when each team was living, and show today's values.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_as_of('2026-03-01 00:00:00+00')\n```\n\nA time before the first team gives no rows.\n\n**Before a correction.** `team_as_known(time, known_at)` gives the same from the loads up to `known_at` only. It needs the right to read the journals.\n\n**Each team has any number of [issue](#!/model/model.dbt_anchor.issue_now) rows.** The team that owns the issue.\n\n```sql\nselect the_issue.issue_bk, the_issue.summary as issue_summary,\n    its_team.team_bk, its_team.name as team_name\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as the_issue\nleft join {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_now as its_team\n    on its_team.team_id = the_issue.team_id\n```\n\n**To join at a past time,** read each side through its `_as_of`, at the same time.\n\n```sql\nselect the_issue.issue_bk, the_issue.summary as issue_summary,\n    its_team.team_bk, its_team.name as team_name\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_as_of('2026-03-01 00:00:00+00') as the_issue\nleft join {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_as_of('2026-03-01 00:00:00+00') as its_team\n    on its_team.team_id = the_issue.team_id\n```\n\n**Marts** with its joins made: [dim_team](#!/model/model.dbt_anchor.dim_team).\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('jira.teams')\norder by refreshed_at\n```"
+    description: "Each living team, as it is now. A group that owns issues.\n\n* * * * *\n\nOne row for each **living** team: one that its source has, and has not deleted.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_now\n```\n\n**Find one by `team_bk`.** The business key: what the source calls this team (id in jira_teams). Click any column below for its meaning.\n\n**No column keeps its past.** `team_as_of` and [team_history](#!/model/model.dbt_anchor.team_history) tell only when each team was living, and show today's values.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_as_of('2026-03-01 00:00:00+00')\n```\n\nA time before the first team gives no rows.\n\n**Before a correction.** `team_as_known(time, known_at)` gives the same from the loads up to `known_at` only. It needs the right to read the journals.\n\n**Each team has any number of [issue](#!/model/model.dbt_anchor.issue_now) rows.** The team that owns the issue.\n\n```sql\nselect the_issue.issue_bk, the_issue.summary as issue_summary,\n    its_team.team_bk, its_team.name as team_name\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_now as the_issue\nleft join {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_now as its_team\n    on its_team.team_id = the_issue.team_id\n```\n\n**To join at a past time,** read each side through its `_as_of`, at the same time.\n\n```sql\nselect the_issue.issue_bk, the_issue.summary as issue_summary,\n    its_team.team_bk, its_team.name as team_name\nfrom {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_as_of('2026-03-01 00:00:00+00') as the_issue\nleft join {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.team_as_of('2026-03-01 00:00:00+00') as its_team\n    on its_team.team_id = the_issue.team_id\n```\n\n**Marts** with its joins made: [dim_team](#!/model/model.dbt_anchor.dim_team) and [fct_team_monthly](#!/model/model.dbt_anchor.fct_team_monthly).\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('jira.teams')\norder by refreshed_at\n```"
     config:
       meta:
         origin: "jira_teams"
@@ -322,6 +322,11 @@ models:
         config:
           meta:
             origin: "jira_issues: story_points"
+      - name: "status_since"
+        description: "When the issue got this status."
+        config:
+          meta:
+            origin: "jira_changelog: status"
       - name: "is_done"
         description: "Whether the issue was finished."
         config:
@@ -449,6 +454,37 @@ models:
         description: "When this row began to hold. The instant itself is included."
       - name: "valid_to"
         description: "When it stopped, the instant itself excluded. Null if it still holds, so don't use between."
+  - name: "fct_team_monthly"
+    description: "Each team's unfinished work at the end of each month.\n\n* * * * *\n\n- **Rows:** One row for each team and month, as that ended, dated its last day. The month under way has that date too, and changes until then. Any team that is not living also has rows while others are tied to it, so totals add up\n- **Starts on:** 2026-01-01\n- **Entity:** [team](#!/model/model.dbt_anchor.team_now)\n- **Refreshed:** At 06:00 every day (UTC)\n\n**The latest month.** A sum over several dates counts each key once for each date.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_team_monthly as _latest\nwhere _latest.date = (select max(_all.date) from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_team_monthly as _all)\n```\n\nA value that its entity keeps no history of is the latest one, in every row.\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('fct_team_monthly', 'jira.changelog', 'jira.issues', 'jira.teams')\norder by refreshed_at\n```"
+    config:
+      meta:
+        origin: "te_team"
+        "label generator_type": "mapped"
+        "label generator_name": "dbt-anchor"
+        "label dag_name": "marts"
+    columns:
+      - name: "team_id"
+        description: "The team. Join it to team_now.team_id. It is a UUID, not the source's key, which is team_now.team_bk."
+        config:
+          meta:
+            origin: "a hash of the team's key"
+      - name: "team"
+        description: "The team's name."
+        config:
+          meta:
+            origin: "jira_teams: name"
+      - name: "open_issues"
+        description: "How many issues were unfinished."
+        config:
+          meta:
+            origin: "count of issue.id where issue.status <> 'Done'"
+      - name: "mean_points"
+        description: "Computed as avg of issue.points where issue.status <> 'Done'"
+        config:
+          meta:
+            origin: "avg of issue.points where issue.status <> 'Done'"
+      - name: "date"
+        description: "The last day of the month, at whose end these values held."
   - name: "issue_weekly"
     description: "The issues as they stood on Monday morning.\n\n* * * * *\n\n- **Rows:** A copy of issue_now\n- **Refreshed:** At 06:00, only on Mondays (UTC)\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.issue_weekly\n```\n\n**Is it fresh?** It is only as fresh as the oldest of these loads.\n\n```sql\nselect * from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts._freshness\nwhere name in ('issue', 'issue_weekly', 'jira.changelog', 'jira.issues')\norder by refreshed_at\n```"
     config:
