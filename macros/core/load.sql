@@ -109,9 +109,5 @@ where insert_ts > {{ dbt_anchor.time_literal(known.state.loaded_at or '1900-01-0
     {% elif 'existing' not in steps | map('first') %}
         {% do steps.append(('existing', 'select * from ' ~ spec.relation)) %}
     {% endif %}
-    {% if spec.value and decision.mode != 'all' and dbt_anchor.is_large((decision.cursors | first).journal_state) %}
-        {% set id = dbt_anchor.quoted(decision.layout.key | first) %}
-        {% do dbt_anchor.dispatch('prefetch')(spec.relation, id, dbt_anchor.unread_ids(decision.cursors)) %}
-    {% endif %}
     {{ return({'statements': [dbt_anchor.merge_statement(spec.relation, steps, decision.layout)]}) }}
 {% endmacro %}

@@ -926,10 +926,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "default__prefetch"
-    config:
-      "docs":
-        "show": false
   - name: "default__prepare_landing"
     config:
       "docs":

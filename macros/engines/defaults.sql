@@ -93,11 +93,6 @@
 {% endmacro %}
 
 
-{# Brings into memory the rows whose `column` is among the `ids` of a query, before a merge changes them. #}
-{% macro default__prefetch(relation, column, ids) %}
-{% endmacro %}
-
-
 {# Runs the statements and stores the state, all or nothing.
    Returns the rows that each wrote, or none if another run got there first. #}
 {% macro default__write_atomically(statements, log_relation, name, revision, state) %}

@@ -1,8 +1,12 @@
-"""From 100,000 statements on, a source is compared in ranges of its key, and a merge reads its pages ahead."""
+"""From 100,000 statements on, a source is compared in ranges of its key."""
 
 import pytest
 
 from tests.harness.marks import on, slow
+
+
+def last_load(warehouse):
+    return next(warehouse.folder.glob("target/run/**/jrn_src__clients.sql")).read_text()
 
 
 @on(slow("duckdb"), "postgres")
@@ -24,6 +28,10 @@ def test_every_change_is_found_once_at_the_edges_of_the_ranges(warehouse, low, h
         delete from src.clients where id in ({low}, {high});
         insert into src.clients values (-5, 'Bern'), ({high + 1}, 'Bern'), (null, 'Rome')""")
     warehouse.build("2026-03-02")
+    # Only PostgreSQL tells of a unique key, without which there are no ranges.
+    assert (f"between {low + third} and {high - third}" in last_load(warehouse)) == (
+        warehouse.engine.name == "postgres"
+    )
 
     batch = "select _key_1, client__city from intermediate.jrn_src__clients where _batch = 2 order by 1"
     expected = [(-5, "Bern"), (low, None), *((key, "Riga") for key in moved), (high, None), (high + 1, "Bern")]
@@ -49,3 +57,4 @@ def test_a_key_that_is_cast_is_not_split_into_ranges(warehouse):
     warehouse.query("update src.clients set city = 'Riga' where id = 7")
     warehouse.build("2026-03-02")
     assert warehouse.query("select client_bk from marts.client_now where city = 'Riga'") == [(7,)]
+    assert "_key_1 between" not in last_load(warehouse)
