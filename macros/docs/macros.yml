@@ -926,10 +926,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "default__prefetch"
-    config:
-      "docs":
-        "show": false
   - name: "default__prepare_landing"
     config:
       "docs":
@@ -1743,6 +1739,10 @@ macros:
       "docs":
         "show": false
   - name: "kpi_dimensions_query"
+    config:
+      "docs":
+        "show": false
+  - name: "kpi_erasures"
     config:
       "docs":
         "show": false
