@@ -185,6 +185,8 @@ def _rank_columns(feed: Feed) -> dict[str, Column]:
 
 
 def _journal(feed: Feed) -> Node:
+    whole_key = {"_bk": Column("The key's parts as one text.")} if len(feed.key_types) > 1 else {}
+    own = {name: Column(note) for name, note in JOURNAL_COLUMNS.items()} | whole_key
     return Node(
         feed.journal,
         PurePosixPath("intermediate", feed.domain),
@@ -192,6 +194,6 @@ def _journal(feed: Feed) -> Node:
         call("journal", staging=ref(feed.staging)),
         f"Everything that the feed {feed.full_name} has ever said. It is the only copy of that past: never drop it.",
         feed.origin,
-        {name: Column(note) for name, note in JOURNAL_COLUMNS.items()} | _value_columns(feed) | _rank_columns(feed),
+        own | _value_columns(feed) | _rank_columns(feed),
         dag_id=feed.dag_id,
     )

@@ -268,6 +268,8 @@ models:
         description: "Codes of the columns in which it differs from the statement before it. Null if any may."
       - name: "_void_reason"
         description: "Why it no longer counts, if its load was undone."
+      - name: "_bk"
+        description: "The key's parts as one text."
       - name: "_key_1"
         description: "A part of the business key."
         config:
