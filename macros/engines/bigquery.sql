@@ -42,8 +42,6 @@
         'local_time': 'datetime({0}, {1})',
         'matches': 'regexp_contains({0}, {1})',
         'fail': 'error({0})',
-        'day_series': 'cross join unnest(generate_date_array({0}, {1})) as _day',
-        'days': '_day',
         'numbers': 'unnest([{0}]) as {1}',
         'function': 'create or replace table function {0}({1}) as (\n{3}\n)',
         'function_parameter': '{0} timestamp',

@@ -23,7 +23,6 @@
         'has_digits': "(abs(round(cast({0} as numeric), {2})) < 1e{1} or cast({0} as numeric) = 'NaN')",
         'matches': '{0} ~ {1}',
         'fail': 'cast(cast({0} as integer) || {0} as {1})',
-        'day_series': 'cross join lateral generate_series(0, {1} - {0}) as days (step)',
         'analyze': 'analyze (skip_locked) {0}',
         'advice': {
             'canceling statement due to statement timeout':
