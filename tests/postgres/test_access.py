@@ -58,6 +58,7 @@ def test_rows_that_a_policy_hides_from_the_loader_do_not_end(shop):
     everything, refusal = load(), f"policy may hide rows of src.items from the role {loader}"
     shop.query("alter table src.items enable row level security; create policy cheap on src.items using (price < 7)")
     assert load(fails=refusal) == everything
+    assert refusal in shop.command("plan", exits=1)
 
     # The staging view reads with its owner's rights, whoever builds.
     shop.use_profile(shop.engine.profile)
