@@ -39,7 +39,9 @@ def annotate(
     for node in (node for node in nodes if node.kind == "cached" and node.origin in models):
         node.columns = models[node.origin].columns | node.columns
     described = [
-        node for node in models.values() if node.sql or node.description or node.columns or node.labels or node.hooks
+        node
+        for node in models.values()
+        if node.sql or node.description or node.columns or node.labels or node.hooks or node.meta
     ]
     for node in described:
         if node.sql is None and (node.description or node.columns or node.labels):

@@ -5,7 +5,7 @@ from typing import Any
 
 from generator.files.markup import Code, call, ref
 from generator.files.nodes import Column, Node
-from generator.model.entities import Anchor, Attribute, Feed, Tie
+from generator.model.entities import Anchor, Attribute, Feed, Tie, schema_of
 from generator.model.spec import spec
 
 INTERVAL = {
@@ -58,11 +58,18 @@ def bookkeeping_nodes() -> list[Node]:
 
 def anchor_nodes(anchor: Anchor, pair_views: dict[str, str]) -> list[Node]:
     members = [*map(_attribute, anchor.attributes), *map(_tie, anchor.ties)]
-    keys, life = _keys_and_life(anchor)
+    keys, life, *narrower_lives = _keys_and_lives(anchor)
     tables = [Code(f"ref('{node.name}')") for node in [life, *members]]
     keys.tests.append({"dbt_anchor.intact": {"name": f"{anchor.name}_is_intact", "arguments": {"tables": tables}}})
     pairs = [_pairs_view(tie, pair_views[tie.table]) for tie in anchor.ties if tie.table in pair_views]
-    return [keys, life, *members, *_perspectives(anchor), *pairs]
+    perspectives = [node for access in anchor.audiences for node in _perspectives(anchor, access)]
+    return [keys, life, *narrower_lives, *members, *perspectives, *pairs]
+
+
+def access_meta(anchors: list[Anchor], access: str) -> dict[str, Any]:
+    """Who may read a model, and the life table that it follows of each anchor that has several."""
+    lives = {anchor.name: anchor.life_for(access) for anchor in anchors if anchor.narrower_lives}
+    return {name: value for name, value in {"access": access, "lives": lives}.items() if value}
 
 
 def id_of(anchor: Anchor) -> Column:
@@ -89,7 +96,7 @@ def _member_journals(member: Attribute | Tie) -> Code | list[dict[str, Code]]:
     return _journals([(given.feed, given.successor) for given in member.inputs])
 
 
-def _keys_and_life(anchor: Anchor) -> tuple[Node, Node]:
+def _keys_and_lives(anchor: Anchor) -> list[Node]:
     arguments: dict[str, Any] = {
         "name": anchor.name,
         "key_type": anchor.row.key_type,
@@ -114,17 +121,23 @@ def _keys_and_life(anchor: Anchor) -> tuple[Node, Node]:
         _key_columns(anchor) | described(status),
         dag_id=feeds[0].dag_id if feeds else "",
     )
-    life = Node(
-        anchor.life,
-        folder,
-        "life",
-        call("life", **arguments, named_by=None if anchor.feed else named_by),
-        f"When each {anchor.name} was living.",
-        origin,
-        {anchor.id: id_of(anchor)} | INTERVAL,
-        dag_id=keys.dag_id,
-    )
-    return keys, life
+    variants = {anchor.life: arguments}
+    for name, keyed_by in anchor.narrower_lives.items():
+        variants[name] = arguments | {"keyed_by": [ref(feed.journal) for feed in keyed_by]}
+    lives = [
+        Node(
+            name,
+            folder,
+            "life",
+            call("life", **given, named_by=None if anchor.feed else named_by),
+            f"When each {anchor.name} was living.",
+            origin,
+            {anchor.id: id_of(anchor)} | INTERVAL,
+            dag_id=keys.dag_id,
+        )
+        for name, given in variants.items()
+    ]
+    return [keys, *lives]
 
 
 def _member(member: Attribute | Tie, anchor: Anchor, kind: str, sql: str, columns: dict[str, Column]) -> Node:
@@ -169,22 +182,25 @@ def _pairs_view(tie: Tie, name: str) -> Node:
     )
 
 
-def _wide_table(anchor: Anchor, arguments: dict[str, Any], columns: dict[str, Column]) -> Node:
-    description = (
-        f"The rows of {anchor.perspective('history')}, stored so that the views of {anchor.name} need no joins."
-    )
+def _wide_table(anchor: Anchor, access: str, arguments: dict[str, Any], columns: dict[str, Column]) -> Node:
+    history = anchor.perspective("history", access)
+    description = f"The rows of {history}, stored so that the views of {anchor.name} need no joins."
     folder = PurePosixPath("intermediate", anchor.row.domain)
     sql = call("wide_table", **arguments)
-    return Node(anchor.wide_table, folder, "wide", sql, description, anchor.table, columns | INTERVAL)
+    name, meta = anchor.wide_table(access), access_meta([anchor], access)
+    return Node(name, folder, "wide", sql, description, anchor.table, columns | INTERVAL, meta=meta)
 
 
-def _perspectives(anchor: Anchor) -> list[Node]:
-    members: list[Attribute | Tie] = [*anchor.attributes, *anchor.to_one]
+def _perspectives(anchor: Anchor, access: str) -> list[Node]:
+    """Those of an access have a folder of their own, so that a config of the folder marts grants nothing on them."""
+    members = anchor.members(access)
     tables = [ref(member.table) for member in members]
     columns = _key_columns(anchor) | {member.column: Column(member.description, member.origin) for member in members}
-    arguments: dict[str, Any] = {"anchor": anchor.name, "keys": [ref(anchor.table), ref(anchor.life)], "tables": tables}
-    history = ref(anchor.perspective("history"))
-    wide = _wide_table(anchor, arguments, columns) if anchor.has_wide_table else None
+    keys = [ref(anchor.table), ref(anchor.life_for(access))]
+    arguments: dict[str, Any] = {"anchor": anchor.name, "keys": keys, "tables": tables}
+    history = ref(anchor.perspective("history", access))
+    wide = _wide_table(anchor, access, arguments, columns) if anchor.has_wide_table(access) else None
+    arguments |= {"access": access, "wide": wide and ref(wide.name)}
     about = f" {anchor.row.description}" if anchor.row.description else ""
     views = [
         ("now", f"Each living {anchor.name}, as it is now.", {}),
@@ -192,13 +208,14 @@ def _perspectives(anchor: Anchor) -> list[Node]:
     ]
     return ([wide] if wide else []) + [
         Node(
-            anchor.perspective(kind),
-            PurePosixPath("marts", anchor.row.domain),
+            anchor.perspective(kind, access),
+            PurePosixPath(schema_of(access), anchor.row.domain),
             "perspective",
-            call(f"{kind}_view", **arguments, wide=wide and ref(wide.name), history=history if kind == "now" else None),
+            call(f"{kind}_view", **arguments, history=history if kind == "now" else None),
             note + about,
             anchor.table,
             columns | extra,
+            meta=access_meta([anchor], access),
         )
         for kind, note, extra in views
     ]

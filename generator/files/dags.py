@@ -102,9 +102,11 @@ def _feed_models(dag: Dag, warehouse: Warehouse) -> list[str]:
     for anchor in warehouse.anchors:
         if feeds & {*anchor.feeds, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)}:
             models += [anchor.table, anchor.life, *(attribute.table for attribute in anchor.attributes)]
-            models += [*(tie.table for tie in anchor.ties), anchor.perspective("now"), anchor.perspective("history")]
+            models += [tie.table for tie in anchor.ties]
+            models += [anchor.perspective(kind, access) for access in anchor.audiences for kind in ("now", "history")]
             models += [warehouse.pair_views[tie.table] for tie in anchor.ties if tie.table in warehouse.pair_views]
-            models += [anchor.wide_table] if anchor.has_wide_table else []
+            models += [anchor.wide_table(access) for access in anchor.audiences if anchor.has_wide_table(access)]
+            models += anchor.narrower_lives
             models += [attribute.knot.view for attribute in anchor.attributes if attribute.knot]
     models += [knot.view for knot in warehouse.knots if not knot.attributes]  # no other DAG would build them
     return list(dict.fromkeys(models))

@@ -16,9 +16,10 @@ def knot_node(knot: Knot) -> Node:
         description, origin = f"The values that the knot {knot.name} allows.", "the sheet"
         meaning, position = "What the value means.", "Its place in the list, from 1. Sort by it."
     else:
-        sql = call("knot", name=knot.name, type=knot.type, attributes=[ref(item.table) for item in knot.attributes])
+        tables = [attribute.table for attribute in knot.attributes if not attribute.access]
+        sql = call("knot", name=knot.name, type=knot.type, attributes=list(map(ref, tables)))
         description = f"The values that the attributes of the knot {knot.name} hold. {knot.rows[0].description}"
-        origin = ", ".join(attribute.table for attribute in knot.attributes)
+        origin = ", ".join(tables)
         meaning = position = "Null, as the list is open."
     columns = {
         short(knot.name): Column(f"A value of {knot.name}.", origin),

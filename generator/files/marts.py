@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from generator.files.core import INTERVAL, id_of
+from generator.files.core import INTERVAL, access_meta, id_of
 from generator.files.knots import lookup_call
 from generator.files.markup import Code, ModelText, call, literal, ref, string
 from generator.files.nodes import Column, Node
-from generator.model.entities import Anchor
+from generator.model.entities import Anchor, schema_of
 from generator.model.marts import Mart
 from generator.model.names import short
 from generator.model.paths import Crossing, Path
@@ -17,13 +17,14 @@ from generator.sheet.schema import MappingRow
 
 def mart_node(mart: Mart) -> Node:
     row, text = mart.row, ModelText()
-    node = Node(
-        mart.name, PurePosixPath("marts", mart.domain), "hand-written", None, row.description, dag_id=row.dag_id
-    )
+    folder = PurePosixPath(schema_of(mart.access), mart.domain)
+    node = Node(mart.name, folder, "hand-written", None, row.description, dag_id=row.dag_id)
+    node.meta = access_meta(mart.anchors, row.access)
     node.location, node.has_all_columns = f"{mart.schema}.{mart.table}", bool(mart.anchor)
     waits = f"{{{{ dbt_anchor.after({literal(mart.after, depth=0)}) }}}}"
     if mart.is_hand_written:
         node.hooks = {"pre_hook": Code(waits)} if mart.after else {}
+        node.config = {"schema": mart.schema} if mart.access else {}
         return node
 
     text.config(schema=mart.schema, database=row.database, alias=row.alias)
@@ -59,7 +60,7 @@ def _map(node: Node, mart: Mart, anchor: Anchor, text: ModelText) -> None:
     node.sql = text.call(
         "mart",
         anchor=anchor.name,
-        keys=[ref(table) for keyed in mart.anchors for table in (keyed.table, keyed.life)],
+        keys=[ref(table) for keyed in mart.anchors for table in (keyed.table, keyed.life_for(row.access))],
         history=row.history,
         since=row.since and row.since.isoformat(),
         backdate=row.backdate,

@@ -31,7 +31,10 @@ class Node:
     labels: dict[str, str] = field(default_factory=dict)
     tests: list[dict[str, Any] | Verbatim] = field(default_factory=list)
     column_tests: dict[str, list[Verbatim]] = field(default_factory=dict)
+    column_configs: dict[str, dict[str, Any]] = field(default_factory=dict)
     hooks: dict[str, Code] = field(default_factory=dict)
+    meta: dict[str, Any] = field(default_factory=dict)
+    config: dict[str, Any] = field(default_factory=dict)
     location: str = ""  # schema.table, for a mart or a source table
     guide: str = ""  # Markdown and Jinja for the docs site, below the description
     is_hidden: bool = False  # from the site's tree and search
@@ -50,21 +53,27 @@ class Node:
             "name": self.name,
             "description": Code(description + GUIDE_RULE + self.guide if self.guide else description),
             "config": {
-                "meta": {"origin": self.origin, **labels},
+                "meta": {"origin": self.origin, **labels, **self.meta},
                 "docs": {"show": False} if self.is_hidden else None,
                 **self.hooks,
+                **self.config,
             },
             "data_tests": self.tests,
             "columns": [
                 {
                     "name": name,
                     "description": without_html(column.description),
-                    "config": column.origin and {"meta": {"origin": column.origin}},
+                    "config": self._column_config(name),
                     "data_tests": self.column_tests.get(name),
                 }
                 for name, column in self.columns.items()
             ],
         }
+
+    def _column_config(self, name: str) -> dict[str, Any]:
+        own, origin = self.column_configs.get(name, {}), self.columns[name].origin
+        meta = ({"origin": origin} if origin else {}) | own.get("meta", {})
+        return own | {"meta": meta} if meta else own
 
 
 def schema_file(nodes: list[Node]) -> str:

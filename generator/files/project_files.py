@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 
 from generator.faults import Faults
+from generator.files.access import note_access
 from generator.files.annotations import annotate
 from generator.files.core import anchor_nodes, bookkeeping_nodes
 from generator.files.dags import dag_files
@@ -47,6 +48,7 @@ def project_files(warehouse: Warehouse, project: Project, faults: Faults) -> Fil
     nodes += kpi_nodes(warehouse.kpis) if warehouse.has_kpi_tables else []
     nodes += _ordered_marts(warehouse, nodes, project, faults)
     nodes += add_rules(warehouse.anchors, nodes, faults)
+    note_access({node.name: node for node in nodes}, warehouse)
     explain_columns({node.name: node for node in nodes}, warehouse)
     source_tables = [node for source in sources for node in source.tables.values()]
     folders: dict[PurePosixPath, list[Node]] = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -30,6 +30,7 @@ class Rule:
     severity: str
     arguments: dict[str, Any]
     reads: list[Attribute | Tie] | None  # None if more than the anchor's tables can change the outcome
+    access: str = ""  # that of the restricted attributes that it reads
 
 
 def add_rules(anchors: list[Anchor], nodes: list[Node], faults: Faults) -> list[Node]:
@@ -42,14 +43,15 @@ def add_rules(anchors: list[Anchor], nodes: list[Node], faults: Faults) -> list[
         while name in names:
             name = short(f"{name}_again")
         names.add(name)
-        views[anchor.perspective("now")].tests.append(_test(name, anchor, rule))
+        views[anchor.perspective("now", rule.access)].tests.append(_test(name, anchor, rule))
     sql = "{{ config(materialized='ephemeral') }}\nselect 1 as one\n"
     note = "Every quality rule depends on this and no model does, so that a broken rule stops no model."
     return [Node("_rules", PurePosixPath("intermediate"), "gate", sql, note, "the sheet")] if rules else []
 
 
 def _test(name: str, anchor: Anchor, rule: Rule) -> dict[str, Any]:
-    tables = [] if rule.reads is None else [anchor.table, anchor.life, *(member.table for member in rule.reads)]
+    life = anchor.life_for(rule.access)
+    tables = [] if rule.reads is None else [anchor.table, life, *(member.table for member in rule.reads)]
     arguments = {"key": anchor.bk, **rule.arguments, "rule": inert_argument(rule.says), "tables": tables}
     config = {"severity": rule.severity, "tags": ["rule"]}
     return {
@@ -60,7 +62,7 @@ def _test(name: str, anchor: Anchor, rule: Rule) -> dict[str, Any]:
 def _rules_of(anchor: Anchor, faults: Faults) -> Iterator[Rule]:
     """Rows that give one attribute or tie may repeat a rule, which then counts once."""
     rules = [
-        rule
+        replace(rule, access=rule.access or attribute.access)
         for attribute in anchor.attributes
         for row in attribute.rows
         for rule in _attribute_rules(attribute, row, faults)
@@ -96,14 +98,15 @@ def _attribute_rules(attribute: Attribute, row: AttributeRow, faults: Faults) ->
         says = f"For every {anchor}, this must not be false: {' '.join(row.check.written.split())}."
         condition = {"condition": _condition(row.check, attribute.anchor, row.at.cell("check"), faults)}
         reads = _members_read(row.check, attribute.anchor)
-        yield Rule(f"{anchor}_{name}_passes_check", "holds", says, row.severity, condition, reads)
+        access = _access_of(row.check, attribute, row.at.cell("check"), faults)
+        yield Rule(f"{anchor}_{name}_passes_check", "holds", says, row.severity, condition, reads, access)
 
 
 def _knot_rule(attribute: Attribute, knot: Knot) -> Rule:
-    anchor, row = attribute.anchor.name, attribute.row
+    anchor, row, access = attribute.anchor.name, attribute.row, attribute.access
     says = f"The {row.name} of every {anchor} must be a value of the knot {knot.name}."
     arguments = {"column": attribute.column, "type": knot.type, "values": list(map(inert_argument, knot.values))}
-    return Rule(f"{anchor}_{row.name}_is_accepted", "accepted", says, row.severity, arguments, [attribute])
+    return Rule(f"{anchor}_{row.name}_is_accepted", "accepted", says, row.severity, arguments, [attribute], access)
 
 
 def _tie_rule(tie: Tie, severity: str) -> Rule:
@@ -140,11 +143,26 @@ def _condition(check: Sql, anchor: Anchor, place: str, faults: Faults) -> Code:
     return Code(f"({''.join(pieces)}\n)")
 
 
-def _members_read(check: Sql, anchor: Anchor) -> list[Attribute | Tie] | None:
-    members = _members(anchor)
+def _text_and_words(check: Sql) -> tuple[str, set[str]]:
+    """Its text without the names in brackets, and all its words with them."""
     text = "".join(piece.text if piece.kind == "text" else " " for piece in check.pieces)
     words = set(re.findall(r"[^\W\d]\w*", re.sub(r"'[^']*'", " ", text.lower())))
-    words |= {short(name.lower()) for name in check.columns}
+    return text, words | {short(name.lower()) for name in check.columns}
+
+
+def _access_of(check: Sql, attribute: Attribute, place: str, faults: Faults) -> str:
+    """A check is run on the one view that has all its columns."""
+    words = _text_and_words(check)[1]
+    names = sorted({item.access for item in attribute.anchor.attributes if item.access and item.column in words})
+    if len(names) > 1:
+        problem = f"this reads attributes for {' and for '.join(names)}, and no view has them all."
+        faults.add(place, f"{problem} Write it as a dbt test on their tables.")
+    return names[0] if names else ""
+
+
+def _members_read(check: Sql, anchor: Anchor) -> list[Attribute | Tie] | None:
+    members = _members(anchor)
+    text, words = _text_and_words(check)
     if words - PLAIN_WORDS - members.keys() - {anchor.id, anchor.bk} or "{" in text or MOVING_TIMES.search(text):
         return None
     return [member for name, member in members.items() if name in words]

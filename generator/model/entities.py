@@ -12,6 +12,15 @@ from generator.sheet.schema import AnchorRow, AttributeRow, KnotRow, SourceRow, 
 from generator.sheet.sql import Sql
 
 MemberRow = TypeVar("MemberRow", AttributeRow, TieRow)
+PUBLIC = "public"  # the access of what is open on purpose
+
+
+def schema_of(access: str) -> str:
+    return str(spec.marts_schema(access)) if access else "marts"
+
+
+def for_access(model: str, access: str, joint: str = "_") -> str:
+    return short(f"{model}{joint}{access}") if access else model
 
 
 @dataclass(eq=False)
@@ -66,6 +75,11 @@ class Feed:
         return list(spec.key_columns(len(self.key_types)))
 
     @property
+    def accesses(self) -> list[str]:
+        """Those of the restricted attributes that it gives."""
+        return sorted({attribute.access for attribute in self.attributes} - {""})
+
+    @property
     def is_timed_by_source(self) -> bool:
         return bool(spec.is_timed_by_source(self.row.kind, self.row.valid_from is not None))
 
@@ -103,22 +117,53 @@ class Anchor:
     def bk(self) -> str:
         return str(spec.business_key_column(self.name))
 
-    @cached_property
-    def wide_table(self) -> str:
-        return str(spec.wide_table_name(self.name))
-
     @property
-    def has_wide_table(self) -> bool:
-        """A journal has the wide rows of an anchor that it alone gives, unless another's history cuts them up."""
-        if len(self.feeds) != 1:
+    def audiences(self) -> list[str]:
+        """It has views for each of these: "" for every reader, and the access of each restricted attribute."""
+        return sorted({"", *(attribute.access for attribute in self.attributes)})
+
+    def members(self, access: str = "") -> list[Attribute | Tie]:
+        """The columns of the views for this access."""
+        return [*(attribute for attribute in self.attributes if attribute.access in ("", access)), *self.to_one]
+
+    def wide_table(self, access: str = "") -> str:
+        return for_access(str(spec.wide_table_name(self.name)), access, "__")
+
+    def has_wide_table(self, access: str = "") -> bool:
+        """A journal has the wide rows of an anchor that it alone gives, unless another's history cuts them up.
+
+        Its rows also show when a restricted value changed, if only by their number in a query's plan.
+        """
+        if len(self.feeds) != 1 or set(self.feeds[0].accesses) - {access}:
             return True
         [feed] = self.feeds
         owners = [attribute.anchor for attribute in feed.attributes if attribute.is_historized]
         owners += [tie.first for tie in feed.ties if tie.is_historized]
         return bool(self.keyed_by) or any(owner is not self for owner in owners)
 
-    def perspective(self, kind: str) -> str:
-        return str(spec.perspective_name(self.name, kind))
+    def perspective(self, kind: str, access: str = "") -> str:
+        """The model. In the schema of an access, the view has the open one's name."""
+        return for_access(str(spec.perspective_name(self.name, kind)), access)
+
+    def restricted_models(self, access: str) -> list[str]:
+        return [self.perspective("now", access), self.perspective("history", access), self.wide_table(access)]
+
+    def keyed_for(self, access: str) -> list[Feed]:
+        """A feed that gives only values which a reader may not see must not date that reader's rows."""
+        shown = {feed for member in self.members(access) for feed in member.feeds}
+        return [feed for feed in self.keyed_by if feed in shown or access == PUBLIC]
+
+    def life_for(self, access: str) -> str:
+        feeds = self.keyed_for(access)
+        if feeds == self.keyed_by:
+            return self.life
+        return for_access(short(f"_{self.life}"), "" if feeds == self.keyed_for("") else access, "__")
+
+    @property
+    def narrower_lives(self) -> dict[str, list[Feed]]:
+        """The life tables that leave some feeds out, with those of `keyed_by` that they read."""
+        lives = {self.life_for(access): self.keyed_for(access) for access in self.audiences}
+        return {name: feeds for name, feeds in lives.items() if name != self.life}
 
     @property
     def to_one(self) -> list[Tie]:
@@ -174,6 +219,11 @@ class Attribute(Member[AttributeRow]):
     @property
     def is_historized(self) -> bool:
         return any(row.historized for row in self.rows)
+
+    @cached_property
+    def access(self) -> str:
+        """Empty if every reader may see it. One of its rows is enough to restrict it."""
+        return next((row.access for row in self.rows if row.access not in ("", PUBLIC)), "")
 
     @cached_property
     def table(self) -> str:

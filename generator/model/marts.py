@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from generator.faults import Faults, unknown
 from generator.model.aggregates import Aggregate, build_aggregate, check_aggregate_cells
 from generator.model.core import SYSTEM_COLUMNS, Core
-from generator.model.entities import Anchor
+from generator.model.entities import PUBLIC, Anchor, schema_of
 from generator.model.names import LONGEST, Namespace, ref_target, short
 from generator.model.paths import Path, resolve
 from generator.model.purity import is_pure
@@ -41,12 +41,21 @@ class Mart:
         return CALENDARS.get(self.row.history)
 
     @property
-    def is_pure(self) -> bool:
-        """Whether a key's rows can change only when its paths do."""
+    def cells(self) -> list[Sql]:
         cells = [self.row.where, self.row.as_of]
         for mapping in self.mappings:
             cells += [mapping.value, mapping.filter, *(sql for sql, _ in mapping.choose)]
-        return all(is_pure(sql) for sql in cells if sql)
+        return [sql for sql in cells if sql]
+
+    @property
+    def is_pure(self) -> bool:
+        """Whether a key's rows can change only when its paths do."""
+        return all(map(is_pure, self.cells))
+
+    @property
+    def access(self) -> str:
+        """Empty if every reader may see it."""
+        return "" if self.row.access == PUBLIC else self.row.access
 
     @property
     def name(self) -> str:
@@ -69,7 +78,7 @@ class Mart:
 
     @property
     def schema(self) -> str:
-        return self.row.schema_name or "marts"
+        return schema_of(self.access) if self.access else self.row.schema_name or "marts"
 
     @property
     def table(self) -> str:
@@ -118,6 +127,9 @@ def _occupied(core: Core, project: Project) -> dict[str, str]:
     """The tables and views that a mart must not replace, as `schema.name`."""
     names = {*core.models.owners, *project.models}
     taken = {f"{schema}.{name}".lower(): "a model" for schema in ("staging", "intermediate", "marts") for name in names}
+    for anchor in core.anchors.values():
+        for schema in map(schema_of, anchor.audiences):
+            taken |= {f"{schema}.{anchor.perspective(kind)}": "a model" for kind in ("now", "history")}
     for feed in (feed for feed in core.feeds.values() if not feed.ref):
         taken[f"{feed.schema}.{feed.row.table}".lower()] = f"the source table of {feed.row.at.cell('table')}"
     return taken

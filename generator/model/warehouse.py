@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from generator.faults import Faults
+from generator.model.access import check_access, name_restricted_models
 from generator.model.core import Core, name_pair_views
 from generator.model.dags import Dag, build_dags
 from generator.model.entities import Anchor, Feed, Knot
@@ -48,11 +49,19 @@ def build_warehouse(sheet: Sheet, project: Project, faults: Faults) -> Warehouse
     core = Core(with_stored_types(sheet, knots, faults), models, faults)
     feeds, anchors = list(core.feeds.values()), list(core.anchors.values())
     link_knots(sheet, anchors, knots, faults)
+    name_restricted_models(anchors, models)
     marts = build_marts(sheet, core, project, faults)
+    check_access(sheet, anchors, marts, faults)
     kpis, kpi_ids = build_kpis(sheet.kpis, lock, models, faults)
     pair_views = name_pair_views(anchors, models)
 
     functions = {anchor.perspective(kind) for anchor in anchors for kind in ("as_of", "as_known")}
-    check_refs(sheet, models.owners.keys() - functions, project, faults)
+    unused = {
+        anchor.wide_table(access)
+        for anchor in anchors
+        for access in anchor.audiences
+        if not anchor.has_wide_table(access)
+    }
+    check_refs(sheet, models.owners.keys() - functions - unused, project, faults)
     dags = build_dags(feeds, marts, kpis, faults)
     return Warehouse(sheet, feeds, anchors, marts, kpis, kpi_ids, dags, list(knots.values()), pair_views)

@@ -1,5 +1,5 @@
 {# The view `_freshness`: when each feed, mart and KPI of the project was last loaded, under the name that analysts
-   know it by. #}
+   know it by. Restricted tables are left out, as the time that a load took tells whether it changed anything. #}
 {% macro freshness(log=none) %}
     {% do dbt_anchor.after([log or '_log']) %}
     {% do config(materialized='anchor_view', schema='marts') %}
@@ -23,7 +23,8 @@
 {# Each one's `name`, `kind`, and the `alias` that it has in the log. #}
 {% macro analysts_tables(project) %}
     {% set tables = [] %}
-    {% for node in graph.nodes.values() if node['resource_type'] == 'model' and node['package_name'] == project %}
+    {% for node in graph.nodes.values() if node['resource_type'] == 'model' and node['package_name'] == project
+        and node['config']['meta'].get('access', 'public') == 'public' %}
         {% set meta = node['config']['meta'] %}
         {% set is_logged = node['config']['materialized'] not in ('anchor_view', 'ephemeral') %}
         {% set is_internal = node['config']['schema'] in ('staging', 'intermediate') or node['name'] == 'dim_kpi' %}

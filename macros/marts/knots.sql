@@ -17,7 +17,8 @@
         {% set query = dbt_anchor.empty_query(columns) %}
     {% endif %}
     {% set spec = {'kind': 'view', 'can_idle': true, 'columns': columns, 'rendered': {'query': query},
-        'definition': dbt_anchor.fingerprint([query, columns])} %}
+        'definition': dbt_anchor.fingerprint([query, columns]),
+        'shows': attributes | map(attribute='identifier') | list} %}
     {{ return(dbt_anchor.declare(spec, query)) }}
 {% endmacro %}
 

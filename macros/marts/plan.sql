@@ -43,7 +43,7 @@
 
 
 {% macro resolved_life(anchor, is_backdated) %}
-    {{ return(dict(dbt_anchor.core_table(dbt_anchor.life_table_name(anchor)), is_backdated=is_backdated)) }}
+    {{ return(dict(dbt_anchor.life_table(anchor), is_backdated=is_backdated)) }}
 {% endmacro %}
 
 

@@ -77,6 +77,18 @@
 {% endmacro %}
 
 
+{# An anchor with a feed of only restricted attributes has a life table without it, and each model names the one that
+   it follows. Any other model follows that of the open views. #}
+{% macro life_table(anchor) %}
+    {% set open_view = dbt_anchor.models_by_alias().get(dbt_anchor.perspective_name(anchor, 'now')) %}
+    {% set lives = open_view and open_view.config.meta.lives %}
+    {% if lives %}
+        {{ return(dbt_anchor.core_table(model.config.meta.get('lives', {}).get(anchor, lives[anchor]))) }}
+    {% endif %}
+    {{ return(dbt_anchor.core_table(dbt_anchor.life_table_name(anchor))) }}
+{% endmacro %}
+
+
 {% macro key_types(anchor) %}
     {{ return(dbt_anchor.anchor_table(anchor).key_type) }}
 {% endmacro %}

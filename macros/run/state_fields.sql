@@ -1,7 +1,9 @@
 {# The fields of a journal's state and of a core table's, each with its value before any load. Those that are `recorded`
    can't be worked out again: see records.sql. The others are `derived` from the rows. #}
 {% macro state_fields() %}
-    {{ return({'journal': dbt_anchor.journal_fields(), 'core': dbt_anchor.core_fields()}) }}
+    {{ return({
+        'journal': dbt_anchor.journal_fields(), 'core': dbt_anchor.core_fields(),
+        'readers': dbt_anchor.readers_fields()}) }}
 {% endmacro %}
 
 
@@ -47,4 +49,10 @@
         'derived': {
             'definition': none, 'types': {}, 'key': none, 'inputs': [], 'generation': none, 'loaded_at': none,
             'holds_values_of': []}}) }}
+{% endmacro %}
+
+
+{# The roles that builds have `granted` each object to, and the schemas whose views they have `authorized`. #}
+{% macro readers_fields() %}
+    {{ return({'recorded': {'granted': {}, 'authorized': []}, 'derived': {}}) }}
 {% endmacro %}

@@ -1,5 +1,6 @@
 {# Views, and the kind `view`. A spec's `definition` is a hash of what its SQL is made from. That of a `perspective`
-   takes long to render, and so is `rendered` only when the hash has changed. #}
+   takes long to render, and so is `rendered` only when the hash has changed. Another view names the attribute tables
+   that it `shows`. #}
 
 {% macro observe_view(spec, known) %}
     {{ return({}) }}
@@ -16,6 +17,9 @@
     {% set state = {'definition': spec.definition} %}
     {% if spec.perspective %}
         {% do state.update({'perspective': spec.perspective, 'functions': [spec.perspective.function]}) %}
+    {% endif %}
+    {% if spec.shows %}
+        {% do state.update({'shows': spec.shows}) %}
     {% endif %}
     {{ return(dbt_anchor.view_decision(known, state, view)) }}
 {% endmacro %}

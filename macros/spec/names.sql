@@ -22,6 +22,11 @@
 {% endmacro %}
 
 
+{% macro marts_schema(access=none) %}
+    {{ return('marts_' ~ access if access else 'marts') }}
+{% endmacro %}
+
+
 {# `kind` is now, history, as_of or as_known. #}
 {% macro perspective_name(anchor, kind) %}
     {{ return(dbt_anchor.short_name(anchor ~ '_' ~ kind)) }}

@@ -3,7 +3,7 @@
    `life` has the inputs that say which keys live, and each of the `members`, an attribute or a many-to-one tie, its
    own in order of priority. They are those that the core tables last read. `journals` has each one's address. #}
 {% macro outline_of(anchor, table_names) %}
-    {% set keys, life = dbt_anchor.anchor_table(anchor), dbt_anchor.core_table(dbt_anchor.life_table_name(anchor)) %}
+    {% set keys, life = dbt_anchor.anchor_table(anchor), dbt_anchor.life_table(anchor) %}
     {% set outline = {
         'id': keys.id_column, 'bk': keys.value_column, 'key_type': keys.key_type, 'has_own_feed': life.has_own_feed,
         'members': [], 'journals': {}, 'waits_for': none} %}

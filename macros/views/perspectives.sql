@@ -1,20 +1,24 @@
 {# Every anchor's wide views. `tables` are its attributes and many-to-one ties. `keys` are the refs of its anchor and
-   life tables, by default those with the usual names, and `wide` that of its `wide_table`, if it has one. #}
+   life tables, by default those with the usual names, and `wide` that of its `wide_table`, if it has one. With an `access`,
+   the view is in that name's schema, under the open view's name. #}
 
 {# The view `<anchor>_now`, and the table function `<anchor>_as_known`. `history` is the ref of the other view. #}
-{% macro now_view(anchor, tables=[], keys=none, wide=none, history=none) %}
-    {{ return(dbt_anchor.perspective('now', anchor, tables, keys, wide)) }}
+{% macro now_view(anchor, tables=[], keys=none, wide=none, history=none, access=none) %}
+    {{ return(dbt_anchor.perspective('now', anchor, tables, keys, wide, access)) }}
 {% endmacro %}
 
 
 {# The view `<anchor>_history`, and the table function `<anchor>_as_of`, which filters it. #}
-{% macro history_view(anchor, tables=[], keys=none, wide=none) %}
-    {{ return(dbt_anchor.perspective('history', anchor, tables, keys, wide)) }}
+{% macro history_view(anchor, tables=[], keys=none, wide=none, access=none) %}
+    {{ return(dbt_anchor.perspective('history', anchor, tables, keys, wide, access)) }}
 {% endmacro %}
 
 
-{% macro perspective(kind, anchor, tables, keys, wide) %}
-    {% do config(materialized='anchor_view', schema='marts') %}
+{% macro perspective(kind, anchor, tables, keys, wide, access) %}
+    {% do config(materialized='anchor_view', schema=dbt_anchor.marts_schema(access)) %}
+    {% if access %}
+        {% do config(alias=dbt_anchor.perspective_name(anchor, kind)) %}
+    {% endif %}
     {% do keys or dbt_anchor.anchor_and_life(anchor) %}
     {% if not execute %}
         {{ return('') }}

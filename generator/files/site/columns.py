@@ -16,10 +16,9 @@ def explain_columns(nodes: dict[str, Node], warehouse: Warehouse) -> None:
     for anchor in warehouse.anchors:
         keys = {anchor.id: _id(anchor), anchor.bk: _business_key(anchor)}
         keys |= {tie.column: _reference(tie.second, tie.row.description, tie) for tie in anchor.to_one}
-        _replace(nodes[anchor.perspective("now")], keys)
-        _replace(nodes[anchor.perspective("history")], keys | INTERVAL)
-        for kind in ("now", "history"):
-            nodes[anchor.perspective(kind)].origin = ", ".join(feed.origin for feed in anchor.feeds) or "its ties"
+        for view in (anchor.perspective(kind, access) for access in anchor.audiences for kind in ("now", "history")):
+            _replace(nodes[view], keys | INTERVAL)
+            nodes[view].origin = ", ".join(feed.origin for feed in anchor.feeds) or "its ties"
         for tie in (tie for tie in anchor.ties if tie.is_many_to_many):
             ends = {tie.first_column: _reference(tie.first, "", tie), tie.column: _reference(tie.second, "", tie)}
             ends[short(f"{tie.row.role1 or tie.first.name}_bk")] = _business_key(tie.first)

@@ -33,8 +33,8 @@ class Freshness:
         # These read every feed that names their keys, though no such feed gives them a value.
         self.key_tables = {anchor.table for anchor in warehouse.anchors}
         self.rows = {feed.journal: feed.full_name for feed in warehouse.feeds}
-        self.rows |= {anchor.wide_table: anchor.wide_table.removeprefix("_wide_") for anchor in warehouse.anchors}
-        self.rows |= {mart.name: mart.name for mart in warehouse.marts}
+        self.rows |= {anchor.wide_table(): anchor.wide_table().removeprefix("_wide_") for anchor in warehouse.anchors}
+        self.rows |= {mart.name: mart.name for mart in warehouse.marts if not mart.access}
         self.rows |= {kpi.model: kpi.model for kpi in warehouse.kpis}
 
     def guide(self, model: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from generator.files.nodes import Node
 from generator.files.site.freshness import VIEW, Freshness
 from generator.files.site.knots import knot_guide, knotted_columns
 from generator.files.site.reports import Reports
-from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, NOW, TIME, Snippets, schema_prefix
+from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, NOW, TIME, Snippets, block, schema_prefix
 from generator.files.site.words import Words, begins_at_first_load, keeps_history, known_from, listed, members, table
 from generator.model.entities import Anchor, Attribute, Tie
 from generator.model.marts import Mart
@@ -40,6 +40,9 @@ class _Guides:
         for anchor in self.warehouse.anchors:
             yield anchor.perspective("now"), self.now(anchor)
             yield anchor.perspective("history"), self.history(anchor)
+            for access in filter(None, anchor.audiences):
+                for kind in ("now", "history"):
+                    yield anchor.perspective(kind, access), self.restricted(anchor, kind, access)
             yield from ((self.words.pairs(tie), self.pairs(tie)) for tie in anchor.ties if tie.is_many_to_many)
         yield from ((knot.view, knot_guide(knot, self.words, self.sql)) for knot in self.warehouse.knots)
         yield from Reports(self.project, self.words, self.sql, self.freshness).by_model(self.warehouse)
@@ -55,6 +58,9 @@ class _Guides:
         key = self.nodes[anchor.perspective("now")].columns[anchor.bk]
         yield f"**Find one by `{anchor.bk}`.** {markdown(key.description)} Click any column below for its meaning."
         yield from knotted_columns(anchor, self.words)
+        for access in filter(None, anchor.audiences):
+            view, columns = self.words.link(anchor.perspective("now", access)), _columns_of(anchor, access)
+            yield f"**Restricted.** Readers with the access `{access}` also have {columns} in {view}."
         yield from self._past(anchor)
         ties = list(dict.fromkeys([*anchor.ties, *anchor.incoming]))
         for tie in ties[:MOST_JOINS]:
@@ -68,6 +74,12 @@ class _Guides:
         if marts := self.marts_of.get(anchor):
             yield f"**Marts** with its joins made: {listed(self.words.link(mart.name) for mart in marts)}."
         yield from self.freshness.guide(anchor.perspective("now"))
+
+    def restricted(self, anchor: Anchor, kind: str, access: str) -> Iterator[str]:
+        view = self.words.link(anchor.perspective(kind))
+        yield f"As {view}, with {_columns_of(anchor, access)}. Only readers with the access `{access}` can query it."
+        yield block(f"select * from {self.sql.view(anchor, kind, access)}")
+        yield f"Its schema also has the function `{anchor.perspective('as_of')}(time)`, with these columns."
 
     def _past(self, anchor: Anchor) -> Iterator[str]:
         as_of, history = anchor.perspective("as_of"), self.words.link(anchor.perspective("history"))
@@ -137,6 +149,10 @@ class _Guides:
         yield self.sql.join(tie)
         yield f"**Keeps history:** {_past_of(tie)}. {NOT_BETWEEN * tie.is_historized}"
         yield from self.freshness.guide(self.words.pairs(tie))
+
+
+def _columns_of(anchor: Anchor, access: str) -> str:
+    return listed(f"`{attribute.column}`" for attribute in anchor.attributes if attribute.access == access)
 
 
 def _ends(tie: Tie) -> str:

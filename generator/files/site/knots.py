@@ -19,7 +19,8 @@ def knots_section(knots: list[Knot], words: Words) -> Iterator[str]:
 
 
 def knotted_columns(anchor: Anchor, words: Words) -> Iterator[str]:
-    columns = [f"`{item.column}` in {words.link(item.knot.view)}" for item in anchor.attributes if item.knot]
+    shown = [item for item in anchor.attributes if not item.access]
+    columns = [f"`{item.column}` in {words.link(item.knot.view)}" for item in shown if item.knot]
     if columns:
         yield f"**Lists.** Find the values of {listed(columns)}."
 
@@ -27,6 +28,8 @@ def knotted_columns(anchor: Anchor, words: Words) -> Iterator[str]:
 def knot_guide(knot: Knot, words: Words, sql: Snippets) -> Iterator[str]:
     if not knot.values:
         yield "This list is open: it has each value that is stored, those of the past too."
+        if any(attribute.access for attribute in knot.attributes):
+            yield "It leaves out the values of restricted attributes."
         yield block(f"select * from {sql.marts}.{knot.view}")
     else:
         rows = (
@@ -40,7 +43,7 @@ def knot_guide(knot: Knot, words: Words, sql: Snippets) -> Iterator[str]:
         yield "To add what each value means, and sort in the list's order:"
         yield block(
             f"select things.{attribute.anchor.bk}, list.*\n"
-            f"from {sql.view(attribute.anchor, 'now')} as things\n"
+            f"from {sql.view(attribute.anchor, 'now', attribute.access)} as things\n"
             f"left join {sql.marts}.{knot.view} as list\n"
             f"    on list.{QUOTE}{short(knot.name)}{QUOTE} = things.{QUOTE}{attribute.column}{QUOTE}\n"
             "order by list.position"

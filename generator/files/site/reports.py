@@ -35,6 +35,7 @@ class Reports:
             ("Starts on", str(row.since or "")),
             ("Entity", self.words.entity(mart.anchor) if mart.anchor else ""),
             ("Refreshed", self.words.refresh(mart)),
+            ("Only for readers with the access", markdown(mart.access)),
         )
         if row.history == "period":
             yield "**Now,** as far as its last refresh knew:"

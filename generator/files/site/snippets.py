@@ -6,7 +6,7 @@ import textwrap
 
 from generator.files.markup import without_html
 from generator.files.site.words import begins_at_first_load
-from generator.model.entities import Anchor, Tie
+from generator.model.entities import Anchor, Tie, schema_of
 from generator.model.kpis import Kpi
 from generator.model.marts import Mart
 from generator.model.names import short
@@ -51,7 +51,7 @@ def example_time(anchor: Anchor) -> str:
 
 def _shown(anchor: Anchor, table: str, role: str) -> str:
     """Its business key, and the text that is most likely its name."""
-    texts = [attribute.column for attribute in anchor.attributes if attribute.row.type == "text"]
+    texts = [item.column for item in anchor.attributes if item.row.type == "text" and not item.access]
     names = [column for column in texts if column in NAME_WORDS]
     names += [column for column in texts if column.endswith(NAME_WORDS)]
     renamed = "" if role == anchor.name else f" as {short(f'{role}_bk')}"
@@ -64,8 +64,8 @@ class Snippets:
     def __init__(self, prefix: str, pair_views: dict[str, str]) -> None:
         self.prefix, self.marts, self.pair_views = prefix, f"{prefix}marts", pair_views
 
-    def view(self, anchor: Anchor, kind: str) -> str:
-        return f"{self.marts}.{anchor.perspective(kind)}"
+    def view(self, anchor: Anchor, kind: str, access: str = "") -> str:
+        return f"{self.prefix}{schema_of(access)}.{anchor.perspective(kind)}"
 
     def now(self, anchor: Anchor) -> str:
         return block(f"select * from {self.view(anchor, 'now')}")

@@ -74,8 +74,8 @@ def without_brackets(written: str) -> str:
 
 
 def members(anchor: Anchor) -> list[Attribute | Tie]:
-    """The columns of its views."""
-    return [*anchor.attributes, *anchor.to_one]
+    """The columns of its open views."""
+    return anchor.members()
 
 
 def keeps_history(anchor: Anchor) -> bool:
