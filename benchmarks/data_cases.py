@@ -74,6 +74,38 @@ def one_key(project: Contender, rows: int) -> Timings:
     yield "a late version", project.time("build")
 
 
+def changing_ties(project: Contender, rows: int) -> Timings:
+    """Three people change teams as often as the three teams change size. The time should follow the versions."""
+    names = ("dim_person", "dim_team")
+    project.sheet(
+        sources=["source,table,kind,key,valid_from", "src,teams,history,id,since", "src,people,history,id,since"],
+        anchors=["name,key_type,feed", "team,integer,teams", "person,integer,people"],
+        attributes=["anchor,name,type,historized", "team,size,integer,yes", "person,pay,integer,yes"],
+        ties=["anchor1,anchor2,cardinality,historized,value", "person,team,many-to-one,yes,team"],
+        marts=["name,anchor,history", "dim_person,person,period", "dim_team,team,period"],
+        mappings=[
+            "mart,column,value,aggregate",
+            "dim_person,size,[team.size],",
+            "dim_team,pay,[person.pay] * [size],sum",
+        ],
+    )
+    project.sql("""
+        create schema src;
+        create table src.teams (id integer, since timestamp, size integer);
+        create table src.people (id integer, since timestamp, team integer, pay integer)""")
+    for first, last in [(1, rows // 100), (rows // 100 + 1, rows // 20)]:
+        versions = f"generate_series(1, 3) as keys (id), generate_series({first}, {last}) as numbers (n)"
+        project.sql(f"""
+            insert into src.teams select id, timestamp '2020-01-01' + n * interval '2 minutes', n % 7 from {versions};
+            insert into src.people
+            select id, timestamp '2020-01-01 00:01:00' + n * interval '2 minutes', 1 + (id + n) % 3, n % 5
+            from {versions}""")
+        project.time("build", "--exclude", *names)
+        for name in names:
+            project.time("build", "--select", name)
+            yield f"{name}, {last:,} versions of each key, the model alone", project.model_seconds()[name]
+
+
 def marts(project: Contender, rows: int) -> Timings:
     kinds = {
         "dim_none": "customer,none,,",
