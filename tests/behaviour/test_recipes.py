@@ -8,7 +8,9 @@ from collections import defaultdict
 
 from tests.harness.warehouse import ROOT
 
-PAGE = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
+SECTIONS = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8").split("\n## ")
+[HIERARCHY] = [section for section in SECTIONS if section.startswith("A hierarchy")]
+PAGE = "\n## ".join(section for section in SECTIONS if section != HIERARCHY)
 UNAVAILABLE = "__debezium_unavailable_value"
 MARCH_1, DAY = 1_772_323_200_000, 86_400_000  # in milliseconds
 COLUMNS = {
@@ -26,8 +28,16 @@ COLUMNS = {
 
 
 def tabs_without(subsection):
+    return tabs_in(re.sub(rf"### {subsection}\n.*?(?=\n##)", "", PAGE, flags=re.DOTALL))
+
+
+def write_models(warehouse, page):
+    for path, sql in re.findall(r"```sql\n-- (\S+)\n(.*?)```", page, re.DOTALL):
+        warehouse.write(path, sql)
+
+
+def tabs_in(page):
     """The page's tables as CSV, by the tab that each names in its first heading."""
-    page = re.sub(rf"### {subsection}\n.*?(?=\n##)", "", PAGE, flags=re.DOTALL)
     rows = defaultdict(list)
     for tab, table in re.findall(r"^\| (\w+): (.*\n(?:\|.*\n)+)", page, re.MULTILINE):
         header, _, *lines = ([cell.strip(" `") for cell in line.strip("|").split("|")] for line in table.splitlines())
@@ -107,8 +117,7 @@ def expect_history(duck, anchor, columns, *rows):
 
 
 def test_each_recipe_gives_the_history_that_it_promises(duck):
-    for path, sql in re.findall(r"```sql\n-- (\S+)\n(.*?)```", PAGE, re.DOTALL):
-        duck.write(path, sql)
+    write_models(duck, PAGE)
     first_day(duck)
     duck.sheet(**tabs_without("After"))
     duck.build("2026-03-01")
@@ -163,3 +172,18 @@ def test_each_recipe_gives_the_history_that_it_promises(duck):
         ("S", "Bob", "2026-03-01", "2026-03-05"),
     )
     expect_history(duck, "parcel", "state", (1, "packed", "2026-03-01", "2026-03-03"), (1, "sent", "2026-03-03", None))
+
+
+def test_a_hierarchy_is_totalled_at_any_depth_as_of_a_date(warehouse):
+    chain = [(f"u{level}", f"u{max(level - 1, 0)}", 1, "2026-01-01") for level in range(12)]
+    cycle = [("x", "y", 100, "2026-01-01"), ("y", "x", 200, "2026-01-01")]
+    moved = [("u6", None, 5, "2026-02-01")]
+    warehouse.source("units", "code text, parent text, budget integer, since date", chain + cycle + moved)
+    write_models(warehouse, HIERARCHY)
+    warehouse.sheet(**tabs_in(HIERARCHY))
+    totals = """select ancestor_bk, sum(budget), max(depth) from marts.unit_ancestors
+        where ancestor_bk in ('u0', 'u6', 'x') group by 1 order by 1"""
+    warehouse.build("2026-03-01", "--select", "+unit_ancestors")
+    assert warehouse.query(totals) == [("u0", 6, 5), ("u6", 10, 5), ("x", 300, 1)]
+    warehouse.build("2026-03-01", "--select", "unit_ancestors", chart_date="2026-01-31")
+    assert warehouse.query(totals) == [("u0", 12, 11), ("u6", 6, 5), ("x", 300, 1)]
