@@ -1359,7 +1359,7 @@ macros:
       "docs":
         "show": false
   - name: "freshness"
-    description: "The view `_freshness`: when each feed, mart and KPI of the project was last loaded, under the name that analysts know it by. A generated model is one call of this, and you can write the same by hand."
+    description: "The view `_freshness`: when each feed, mart and KPI of the project was last loaded, under the name that analysts know it by. Restricted tables are left out, as the time that a load took tells whether it changed anything. A generated model is one call of this, and you can write the same by hand."
   - name: "freshness_query"
     config:
       "docs":
@@ -1878,6 +1878,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "life_table"
+    config:
+      "docs":
+        "show": false
   - name: "life_table_name"
     config:
       "docs":
@@ -2072,6 +2076,10 @@ macros:
       "docs":
         "show": false
   - name: "mart_time"
+    config:
+      "docs":
+        "show": false
+  - name: "marts_schema"
     config:
       "docs":
         "show": false
@@ -2717,6 +2725,10 @@ macros:
       "docs":
         "show": false
   - name: "read_states"
+    config:
+      "docs":
+        "show": false
+  - name: "readers_fields"
     config:
       "docs":
         "show": false
