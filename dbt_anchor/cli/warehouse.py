@@ -10,7 +10,9 @@ import click
 from dbt_anchor.cli.options import Command, chosen, connection_options, project_options
 from dbt_anchor.connection import Connection
 from dbt_anchor.operating import mending
+from dbt_anchor.operating.drift import drift_lines, find_drift
 from dbt_anchor.operating.plan import make_plan
+from dbt_anchor.operating.reports import paragraphs
 from dbt_anchor.operating.status import read_status
 from generator.faults import Refusal
 from generator.generate import generate, read_warehouse
@@ -38,8 +40,13 @@ def plan_command(as_json: bool, **dbt: Any) -> None:
     project, sheet = chosen()
     if generate(project, sheet, check=True):
         raise Refusal("The files are not those that the sheet gives. Run `dbt-anchor`, and plan again.")
-    plan = make_plan(Connection(project, **dbt))
-    click.echo(json.dumps(vars(plan), indent=2, ensure_ascii=False) if as_json else plan.text())
+    connection = Connection(project, **dbt)
+    plan = make_plan(connection)
+    drift = find_drift(read_warehouse(project, sheet), connection.ask("give_source_report"))
+    if as_json:
+        click.echo(json.dumps(vars(plan) | {"drift": drift}, indent=2, ensure_ascii=False))
+    else:
+        click.echo(paragraphs([drift_lines(drift), [plan.text()]]))
     sys.exit(1 if plan.refusals else 0)
 
 

@@ -7,10 +7,14 @@
 
 
 {% macro postgres__column_names(relation) %}
-    {% set query = 'select attname::text from pg_attribute where attrelid = to_regclass({}) and attnum > 0 '
-        ~ 'and not attisdropped order by attnum' %}
-    {% set name = relation.include(database=false) | string %}
-    {{ return(dbt_anchor.fetch_rows(query.format(dbt_anchor.text_literal(name))) | map('first') | list) }}
+    {% set query %}
+        select attname::text
+        from pg_attribute join pg_class on pg_class.oid = attrelid join pg_namespace on pg_namespace.oid = relnamespace
+        where nspname = {{ dbt_anchor.text_literal(relation.schema) }}
+            and relname = {{ dbt_anchor.text_literal(relation.identifier) }} and attnum > 0 and not attisdropped
+        order by attnum
+    {% endset %}
+    {{ return(dbt_anchor.fetch_rows(query) | map('first') | list) }}
 {% endmacro %}
 
 
