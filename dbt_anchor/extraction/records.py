@@ -12,6 +12,7 @@ class Details:
     cells: str = ""  # a hash of the feed's SQL
     # For `erase`, which may come before a build has seen the sheet that this copy was made by:
     siblings: list[str] = field(default_factory=list)  # the other feeds of the same table
+    key: list[tuple[str, str]] = field(default_factory=list)  # its columns and their types, if it is only columns
     needs: list[str] = field(default_factory=list)  # the columns of keys, ties, times and the increment
     decides: list[str] = field(default_factory=list)  # those of filter, deleted and choose
     values: dict[str, list[str]] = field(default_factory=dict)  # those of each anchor's attributes

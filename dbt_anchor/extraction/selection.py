@@ -74,6 +74,7 @@ def select(dialect: Dialect, feed: Feed, feeds: list[Feed], last: Details, landi
         new_columns=[name for name in unnamed if name in still_new or (last.columns and name not in last.columns)],
         cells=digest,
         siblings=[sibling.full_name for sibling in siblings],
+        key=_plain_key(cells, named),
         needs=_with_role(named, *NEEDED),
         decides=_with_role(named, *DECIDING),
         values={anchor: [n for n in named if any(c.anchor == anchor for c in named[n])] for anchor in sorted(anchors)},
@@ -83,6 +84,13 @@ def select(dialect: Dialect, feed: Feed, feeds: list[Feed], last: Details, landi
 
 def _with_role(named: dict[str, list[Cell]], *roles: str) -> list[str]:
     return [name for name, cells in named.items() if any(cell.role in roles for cell in cells)]
+
+
+def _plain_key(cells: list[Cell], named: dict[str, list[Cell]]) -> list[tuple[str, str]]:
+    parts = [cell for cell in cells if cell.role == "key"]
+    if not all(part.sql.only_column and part.type for part in parts):
+        return []
+    return [(next(name for name in named if part in named[name]), part.type) for part in parts]
 
 
 def _schemas(dialect: Dialect, feed: Feed) -> list[str]:

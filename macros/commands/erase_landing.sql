@@ -7,7 +7,8 @@
     {% for table, record in dbt_anchor.all_copy_records().items() if record.landed %}
         {% do names.update({table: record.landed.feed}) %}
         {% do tables.update({record.landed.feed: {
-            'relation': dbt_anchor.landing_relation(table), 'details': record.landed.details, 'state': {}}}) %}
+            'relation': dbt_anchor.landing_relation(table), 'details': record.landed.details,
+            'state': dbt_anchor.state_from_copy(record.landed.details)}}) %}
     {% endfor %}
     {% for state in dbt_anchor.run_memory().states.values() if state.landing_key %}
         {% set relation = dbt_anchor.relation_at(state.feed.landing or state.landing_key.table) %}
@@ -15,6 +16,23 @@
         {% do tables.setdefault(feed, {'relation': relation, 'details': {}}).update({'state': state}) %}
     {% endfor %}
     {{ return(tables) }}
+{% endmacro %}
+
+
+{# Stands in for the state of a staging view that is not built, or is lost, if the feed's key is plain columns. #}
+{% macro state_from_copy(details) %}
+    {% set slot, values, attributes = [], {}, [] %}
+    {% for name, type in details.get('key', []) %}
+        {% do slot.append(
+            {'name': '_key_' ~ loop.index, 'sql': dbt_anchor.quoted(name), 'type': type, 'is_key': true}) %}
+    {% endfor %}
+    {% for anchor, columns in details['values'].items() if slot %}
+        {% do values.update({anchor: dbt_anchor.column_list(columns)}) %}
+        {% do attributes.append(anchor ~ '__value') %}
+    {% endfor %}
+    {{ return({
+        'feed': {'attributes': attributes, 'identity': {'timezone': dbt_anchor.project_zone()}},
+        'source': {'columns': details.columns}, 'landing_key': {'slot': slot, 'values': values}}) }}
 {% endmacro %}
 
 
@@ -34,7 +52,7 @@
     {% set anchors, statements = dbt_anchor.erased_counts({'erased': true}) if dbt_anchor.log_relation() else [], [] %}
     {% set tables = dbt_anchor.landing_tables() if anchors else {} %}
     {% if copy %}
-        {% do tables.setdefault(feed, {'state': {}}).update(copy) %}
+        {% do tables.setdefault(feed, {'state': dbt_anchor.state_from_copy(copy.details)}).update(copy) %}
     {% endif %}
     {% for anchor in anchors %}
         {% do statements.extend(dbt_anchor.landing_blankings(tables, feed, anchor)) %}
@@ -46,7 +64,7 @@
 {# The rows are found by the key of each feed that gives the anchor's attributes from the same source table. #}
 {% macro landing_blankings(tables, feed, anchor) %}
     {% set table, statements = tables[feed], [] %}
-    {% for name, giver in tables.items() if giver.state %}
+    {% for name, giver in tables.items() %}
         {% set attributes = giver.state.feed.attributes %}
         {% set is_same_table = name == feed or name in table.details.siblings or feed in giver.details.siblings %}
         {% if is_same_table and dbt_anchor.attribute_columns_of(anchor, attributes, attributes) %}
