@@ -1,236 +1,174 @@
-"""Drafts sheet rows for a database's tables."""
+"""Decides what each table is: an anchor, its parent's history, or a link between two anchors."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
 
-from dbt_anchor.drafting.catalogue import ForeignKey, Place, SourceColumn, SourceTable
-from dbt_anchor.drafting.names import as_sql, is_audit, matching, unused
-from dbt_anchor.names import identifier, looks_secret
+from dbt_anchor.drafting.catalogue import TIMES, SourceTable
+from dbt_anchor.drafting.names import as_sql, in_expression, is_audit
+from dbt_anchor.drafting.periods import Period, Timeline, period_of
+from dbt_anchor.drafting.rows import Entity, Origin, Parent, RowWriter
+from dbt_anchor.names import identifier
 from generator.faults import Refusal
-from generator.model.core import OWN_COLUMNS, SYSTEM_COLUMNS
-from generator.model.entities import Feed
-from generator.model.names import slug
-from generator.model.warehouse import Warehouse
-from generator.project import Project
-from generator.sheet.writing import Drafts
 
-
-@dataclass(frozen=True)
-class Entity:
-    """An anchor, in the sheet or drafted, and the key of the table that it comes from."""
-
-    name: str
-    key: list[str]
-
-
-@dataclass(frozen=True)
-class Draft:
-    rows: Drafts
-    guesses: list[str]
-    notes: list[str]
+DELETED = re.compile(r"(is_?)?deleted(_?(at|on|date|time|ts|flag))?|date_deleted|delet(e|ion)_(date|time|flag)")
+HISTORY = re.compile(r"(\w+_)?(hist|history|versions?)")
 
 
 class Drafter:
-    def __init__(self, warehouse: Warehouse, project: Project, place: Place) -> None:
-        self.place, self.source, self.schema = place, place.source, place.schema
-        self.drafts: Drafts = {"sources": [], "anchors": [], "attributes": [], "ties": []}
-        self.notes: list[str] = []
-        self.anchor_names = {anchor.name for anchor in warehouse.anchors}
-        self.feed_names = {slug(feed.name) for feed in warehouse.feeds}
-        # The names from which the generator would make those of the project's own models.
-        for model in [*project.node_files, *(mart.name for mart in warehouse.marts)]:
-            self.feed_names.add(model.removeprefix(f"stg_{slug(self.source)}__") if model.startswith("stg_") else "")
-            self.anchor_names.update(re.findall(r"^(\w+)_(?:now|history)$", model))
-        self.tables: set[str] = set()
-        self.tie_names = {(tie.first.name, tie.role) for anchor in warehouse.anchors for tie in anchor.ties}
-        self.known = set(map(self._table_of, warehouse.feeds))
-        self.entities = {
-            self._table_of(anchor.feed): Entity(
-                anchor.name, [part.only_column or part.written for part in anchor.feed.row.key]
-            )
-            for anchor in reversed(warehouse.anchors)
-            if anchor.feed
-        }
+    def __init__(self, writer: RowWriter) -> None:
+        self.writer, self.guesses, self.notes = writer, writer.draft.guesses, writer.draft.notes
 
-    def _table_of(self, feed: Feed) -> tuple[str, str] | None:
-        """A feed's schema and table, if it reads this database."""
-        row = feed.row
-        if (row.database, row.connection) != (self.place.database, self.place.connection):
-            return None
-        return (row.schema_name or self.place.own_schema or row.source).lower(), row.table
+    def add_tables(self, tables: list[SourceTable]) -> None:
+        """A table that another points to is an anchor whatever its shape."""
+        pointed_to = {foreign.table for table in self.writer.found.values() for foreign in table.foreign_keys}
+        dependent = [table for table in tables if table.name not in pointed_to and _may_be_dependent(table)]
+        anchors = {table: self.writer.name_anchor(table) for table in tables if table not in dependent}
+        # An anchor's own columns get their names before those of its histories.
+        for table, entity in anchors.items():
+            self._add_anchor(table, entity)
+        for table in dependent:
+            if not self._add_dated(table) and not self._add_link(table, None):
+                self._add_anchor(table, self.writer.name_anchor(table))
 
-    def choose(self, catalogue: dict[str, SourceTable], names: list[str], key: list[str]) -> list[SourceTable]:
-        """The tables to draft. With no `names`, all that can be."""
-        named = dict.fromkeys(matching(name, catalogue, "table") for name in names)
-        tables, left_out = [], {}
-        for table in (catalogue[name] for name in named or catalogue):
-            table.key = [matching(part, table.columns, "column") for part in key] or table.key
-            if (self.schema.lower(), table.name) in self.known:
-                self.notes += [f"{table.name} is in the sheet already."] if names else []
-            elif table.failure:
-                tables.append(table)
-            elif names and not table.key:
-                raise Refusal(f"{table.name} declares no primary key. Add it alone, with --key COLUMN[,COLUMN].")
-            elif not names and (reason := _reason_to_skip(table, catalogue)):
-                left_out[table.name] = reason
-            else:
-                tables.append(table)
-        for reason in dict.fromkeys(left_out.values()):
-            alike = [name for name in left_out if left_out[name] == reason]
-            self.notes.append(f"{', '.join(alike)} {'was' if len(alike) == 1 else 'were'} left out: {reason}")
-        return tables
-
-    def readable(self, tables: list[SourceTable], is_named: bool) -> list[SourceTable]:
-        for table in (table for table in tables if table.failure):
-            if is_named:
-                raise Refusal(f"{table.name} can't be read. {table.failure}")
-            self.notes.append(f"{table.name} was left out, as it can't be read. {table.failure}")
-        return [table for table in tables if not table.failure]
-
-    def draft(self, catalogue: dict[str, SourceTable], tables: list[SourceTable]) -> None:
-        parents = {foreign.table for table in catalogue.values() for foreign in table.foreign_keys}
-        links = [table for table in tables if table.name not in parents and _is_link(table)]
-        entities = [table for table in tables if table not in links]
-        for table in entities:
-            self._name(table)
-        for table in links:
-            if not self._add_link(table):
-                self._name(table)
-                entities.append(table)
-        for table in entities:
-            self._add_entity(table)
-
-    def _name(self, table: SourceTable) -> None:
-        name = unused(identifier(table.name), self.anchor_names, identifier(self.source))
-        self.anchor_names.add(name)
-        self.entities[self.schema.lower(), table.name] = Entity(name, table.key)
-
-    def _add_feed(self, table: SourceTable, key: list[str]) -> str:
-        name = unused(identifier(table.name), self.feed_names, identifier(self.source))
-        self.feed_names.add(name)
-        implied = self.place.own_schema if self.place.connection else self.source
-        self.drafts["sources"].append({
-            "source": self.source, "table": table.name, "feed": name * (name != table.name.lower()),
-            "schema": self.schema * (self.schema != implied),
-            "database": self.place.database, "connection": self.place.connection,
-            "kind": "current", "key": as_sql(key), "description": table.comment,
+    def _add_anchor(self, table: SourceTable, entity: Entity) -> None:
+        self.writer.draft.rows["anchors"].append({
+            "name": entity.name, "key_type": ", ".join(table.columns[part].key_type for part in table.key),
+            "feed": self._add_feed(table, as_sql(table.key), None),
+            "domain": identifier(self.writer.source), "description": table.comment,
         })  # fmt: skip
-        return name
+        deleted = _deleted(table)
+        self.writer.add_members(entity, Origin(table), (name for name in table.columns if name not in deleted))
 
-    def _parent(self, foreign: ForeignKey) -> tuple[Entity, list[str]] | None:
-        """The anchor that a foreign key points to, and its columns in the order of that anchor's key."""
-        entity = self.entities.get((foreign.schema.lower(), foreign.table))
-        if not entity or sorted(entity.key) != sorted(foreign.referenced):
-            return None
-        return entity, [foreign.columns[foreign.referenced.index(part)] for part in entity.key]
+    def _add_feed(self, table: SourceTable, key: str, timeline: Timeline | None) -> str:
+        cells, guess = timeline.cells() if timeline else ({}, "")
+        if guess:
+            self.guesses.append(guess)
+        for name, test in _deleted(table).items():
+            cells |= {"filter": f"not coalesce({test}, false)"} if timeline else {"deleted": test}
+            effect = "is not read" if timeline else "ends its key"
+            self.guesses.append(f"{table.name}.{name} marks a deleted row, by its name, so such a row {effect}.")
+        return self.writer.add_feed(table, key, cells)
 
-    def _add_link(self, table: SourceTable) -> bool:
-        ends = [end for end in map(self._parent, _link_ends(table)) if end]
-        if len(ends) != 2:
+    def _add_dated(self, table: SourceTable) -> bool:
+        period = period_of(table)
+        if not period:
             return False
-        (first, first_columns), (second, second_columns) = ends
-        feed = self._add_feed(table, first_columns + second_columns)
-        role = self._role(first, second, second_columns, feed if first is not second else "", set())
-        self._add_tie(first, second, role, {"cardinality": "many-to-many", "feed": feed, "description": table.comment})
-        if audit := [name for name in table.columns if name not in table.key]:
-            self.notes.append(f"{table.name} became a tie, which has no place for {', '.join(audit)}.")
+        try:
+            return self._add_history(table, period) or self._add_dated_link(table, period)
+        except Refusal as failure:
+            self.notes.append(f"{table.name} may be a history, but its dates can't be read. {failure}")
+            return False
+
+    def _add_history(self, table: SourceTable, period: Period) -> bool:
+        rest = set(table.key) - set(period.columns)
+        parents = [parent for parent in map(self.writer.parent, table.foreign_keys) if parent]
+        if period.start in table.key and (whole := [parent for parent in parents if set(parent.columns) == rest]):
+            reason = f"its key is that of {whole[0].entity.name} and a date"
+            return self._add_to_parent(table, whole[0], self._timeline(table, period, whole[0].columns), reason)
+
+        if _is_numbered_history(table, period):
+            owners = parents
+        elif (period.end and period.start in table.key) or (period.is_named_so and self._link_ends(table, period)):
+            owners = [parent for parent in parents if set(parent.columns) < rest]
+            owners.sort(key=lambda parent: table.key.index(parent.columns[0]))
+        else:
+            return False
+        timelines = [(parent, self._timeline(table, period, parent.columns)) for parent in owners]
+        fitting = [pair for pair in timelines if pair[1].found.is_one_at_a_time and not pair[1].found.untimed]
+        if not fitting:
+            return False
+        # If neither side has two rows at a time, the history is of the one whose rows follow each other.
+        parent, timeline = max(fitting, key=lambda pair: pair[1].found.followed > 0)
+        reason = f"no two of its {timeline.found.rows:,} rows overlap for one key of {parent.entity.name}"
+        return self._add_to_parent(table, parent, timeline, reason)
+
+    def _add_to_parent(self, table: SourceTable, parent: Parent, timeline: Timeline, reason: str) -> bool:
+        own_number = table.key if len(table.key) == 1 else []
+        spent = {*parent.columns, *timeline.period.columns, *own_number, *_deleted(table)}
+        columns = [name for name in table.columns if name not in spent and not is_audit(name)]
+        if not columns:
+            return False
+        self.guesses.append(f"{table.name} is a history of {parent.entity.name}, and no anchor: {reason}.")
+        feed = self._add_feed(table, self.writer.key_sql(parent), timeline)
+        self.writer.add_members(parent.entity, Origin(table, feed, is_dated=True), columns)
+        if twice := [name for name in columns if name in self._columns_of(parent)]:
+            self.notes.append(
+                f"{parent.foreign.table} has {', '.join(twice)} too, so {table.name} may hold only the past. To make "
+                "each one attribute or tie, give its two rows one name or role, and a `priority`."
+            )
+        if unused := [name for name in table.columns if name not in spent and name not in columns] + own_number:
+            self.notes.append(f"{table.name} became a history, which has no need of {', '.join(unused)}.")
         return True
 
-    def _add_entity(self, table: SourceTable) -> None:
-        entity = self.entities[self.schema.lower(), table.name]
-        key_type = ", ".join(table.columns[part].key_type for part in table.key)
-        row = {"name": entity.name, "key_type": key_type, "feed": self._add_feed(table, table.key)}
-        self.drafts["anchors"].append(row | {"domain": identifier(self.source), "description": table.comment})
+    def _columns_of(self, parent: Parent) -> Collection[str]:
+        table = self.writer.found.get(parent.foreign.table)
+        return table.columns if table else ()
 
-        taken = {f"{entity.name}_id", f"{entity.name}_bk", "id", "bk", *OWN_COLUMNS, *SYSTEM_COLUMNS}
-        # The parts of a composite key stay attributes too, as its business key is one text.
-        used = set(table.key if len(table.key) == 1 else [])
-        for foreign in table.foreign_keys:
-            if parent := self._parent(foreign):
-                role = self._role(entity, parent[0], parent[1], "", taken)
-                taken |= {f"{role}_id", f"{role}_bk"}
-                used.update(foreign.columns)
-                comment = table.columns[foreign.columns[-1]].comment
-                self._add_tie(
-                    entity,
-                    parent[0],
-                    role,
-                    {"cardinality": "many-to-one", "value": as_sql(parent[1]), "description": comment},
-                )
-            else:
-                self._note_no_tie(table, foreign)
-        for column in (column for column in table.columns.values() if column.name not in used):
-            if looks_secret(column.name, column.type):
-                self._note_secret(table, column)
-                continue
-            name = unused(identifier(column.name), taken, "source")
-            while f"{entity.name}_{name}" in self.tables:  # as user.role_name and user_role.name would be
-                name = unused(f"source_{name}", taken, "source")
-            taken.add(name)
-            self.tables.add(f"{entity.name}_{name}")
-            self.drafts["attributes"].append({
-                "anchor": entity.name, "name": name, "type": column.type,
-                "value": as_sql([column.name]) * (name != column.name), "description": column.comment,
-            })  # fmt: skip
-            if column.digits:
-                self.notes.append(f"{table.name}.{column.name} was sized from its values, as {column.type}.")
+    def _add_dated_link(self, table: SourceTable, period: Period) -> bool:
+        ends = self._link_ends(table, period)
+        if not ends or not period.is_named_so:
+            return False
+        timeline = self._timeline(table, period, ends[0].columns + ends[1].columns)
+        return not timeline.found.untimed and self._add_link(table, timeline)
 
-    def _note_no_tie(self, table: SourceTable, foreign: ForeignKey) -> None:
-        is_near = foreign.schema.lower() == self.schema.lower()
-        parent = foreign.table if is_near else f"{foreign.schema}.{foreign.table}"
-        if entity := self.entities.get((foreign.schema.lower(), foreign.table)):
+    def _add_link(self, table: SourceTable, timeline: Timeline | None) -> bool:
+        period = timeline.period if timeline else None
+        ends = self._link_ends(table, period)
+        spent = {*table.key, *(period.columns if period else []), *_deleted(table)}
+        others = [name for name in table.columns if name not in spent]
+        if not ends or not all(map(is_audit, others)):
+            return False
+        first, second = ends
+        reason = "its key is two foreign keys, and it says nothing else"
+        if timeline:
             reason = (
-                f"it points to {parent} by {', '.join(foreign.referenced)}, and the key of {entity.name} is "
-                f"{', '.join(entity.key)}. For a tie, look that key up in a model or a `query`."
+                "the rows of each side overlap in time" if timeline.found.rows else "it has no rows to show otherwise"
             )
-        else:
-            reason = f"the sheet has no anchor for {parent}. Add that table, and then a row to ties."
-        self.notes.append(f"{table.name}.{', '.join(foreign.columns)} became no tie: {reason}")
-
-    def _note_secret(self, table: SourceTable, column: SourceColumn) -> None:
-        self.notes.append(f"{table.name}.{column.name} was left out, as it looks like a secret.")
-
-    def _role(self, first: Entity, second: Entity, columns: list[str], otherwise: str, taken: set[str]) -> str:
-        """The column's name where it says more than the key that it points to does, as `manager_id` would."""
-        said = re.sub(r"_(id|key|code|no|fk)$", "", identifier(columns[-1]))
-        is_plain = identifier(columns[-1]) == identifier(second.key[-1]) or said in (
-            second.name,
-            second.name.rstrip("s"),
+        self.guesses.append(
+            f"{table.name} is a many-to-many tie of {first.entity.name} and {second.entity.name}: {reason}."
         )
-        busy = {role for name, role in self.tie_names if name == first.name} | {first.name}
-        busy |= {name.removesuffix("_id") for name in taken}
-        role = second.name if is_plain else said
-        return unused(otherwise if role in busy and otherwise else role, busy, "parent" if first is second else "other")
+        feed = self._add_feed(table, ", ".join(map(self.writer.key_sql, ends)), timeline)
+        historized = "yes" if timeline or self.writer.historized else ""
+        cells = {"cardinality": "many-to-many", "feed": feed, "historized": historized, "description": table.comment}
+        self.writer.add_tie(first.entity, second, feed, cells)
+        if others:
+            self.notes.append(f"{table.name} became a tie, which has no place for {', '.join(others)}.")
+        return True
 
-    def _add_tie(self, first: Entity, second: Entity, role: str, cells: dict[str, str]) -> None:
-        self.tie_names.add((first.name, role))
-        self.drafts["ties"].append(
-            {"anchor1": first.name, "anchor2": second.name, "role2": role * (role != second.name)} | cells
-        )
+    def _link_ends(self, table: SourceTable, period: Period | None) -> list[Parent]:
+        """The two anchors whose keys are the table's, but for its dates. Empty if it is not so."""
+        key = [name for name in table.key if not period or name not in period.columns]
+        parents = (self.writer.parent(foreign) for foreign in table.foreign_keys if set(foreign.columns) <= set(key))
+        ends = sorted(filter(None, parents), key=lambda parent: key.index(parent.columns[0]))
+        return ends if len(ends) == 2 and sorted(ends[0].columns + ends[1].columns) == sorted(key) else []
 
-
-def _reason_to_skip(table: SourceTable, catalogue: dict[str, SourceTable]) -> str | None:
-    if table.is_view:
-        return "a view has no primary key. Add it alone, with --key."
-    ancestor = catalogue.get(table.inherits or "")
-    while ancestor and not ancestor.key:
-        ancestor = catalogue.get(ancestor.inherits or "")
-    if ancestor:
-        return f"the feed of {ancestor.name} reads the tables that inherit from it. Name one to add it all the same."
-    if not table.key:
-        return "no primary key is declared. Add such a table alone, with --key."
-    if any(looks_secret(part, table.columns[part].type) for part in table.key):
-        return "the key looks like a secret, and marts show keys. Name the table to add it all the same."
-    return None
+    def _timeline(self, table: SourceTable, period: Period, key: list[str]) -> Timeline:
+        return Timeline(self.writer.catalogue, table, period, key)
 
 
-def _link_ends(table: SourceTable) -> list[ForeignKey]:
-    ends = [foreign for foreign in table.foreign_keys if set(foreign.columns) <= set(table.key)]
-    return sorted(ends, key=lambda foreign: table.key.index(foreign.columns[0]))
+def _may_be_dependent(table: SourceTable) -> bool:
+    period = period_of(table)
+    has_parent_in_key = any(set(foreign.columns) < set(table.key) for foreign in table.foreign_keys)
+    return has_parent_in_key or bool(period and _is_numbered_history(table, period))
 
 
-def _is_link(table: SourceTable) -> bool:
-    ends = _link_ends(table)
-    linked = sorted(name for foreign in ends for name in foreign.columns)
-    others = [name for name in table.columns if name not in table.key]
-    return len(ends) == 2 and linked == sorted(table.key) and all(map(is_audit, others))
+def _is_numbered_history(table: SourceTable, period: Period) -> bool:
+    """A table with a number of its own and two dates may as well be of contracts, so a name must say that it is."""
+    foreign = {name for key in table.foreign_keys for name in key.columns}
+    says_so = HISTORY.fullmatch(identifier(table.name)) or re.match("valid|effective", identifier(period.start))
+    return bool(says_so and period.end and foreign and len(table.key) == 1 and table.key[0] not in foreign)
+
+
+def _deleted(table: SourceTable) -> dict[str, str]:
+    """The column that marks a row as deleted, if there is one, with its test."""
+    for name, column in table.columns.items():
+        if name in table.key or not DELETED.fullmatch(identifier(name)):
+            continue
+        is_time = column.type in TIMES or (column.type == "text" and identifier(name).endswith("_at"))
+        if column.type == "boolean":
+            return {name: in_expression(name)}
+        if column.type in ("integer", "bigint"):
+            return {name: f"{in_expression(name)} <> 0"}
+        if is_time and not column.is_required:
+            return {name: f"{in_expression(name)} is not null"}
+    return {}

@@ -30,6 +30,12 @@ def matching(name: str, known: Collection[str], what: str) -> str:
     return found[0]
 
 
+def in_expression(column: str) -> str:
+    """Beside other SQL, a bare name would lose its case."""
+    alone = as_sql([column])
+    return f"[{column}]" if alone == column else alone
+
+
 def as_sql(columns: list[str]) -> str:
     def one(name: str) -> str:
         if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in LITERALS:

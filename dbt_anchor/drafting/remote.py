@@ -67,7 +67,8 @@ class RemoteCatalogue(Catalogue):
         schema = self.place.schema
         with self._dialect() as dialect:
             views = {*dialect.inspector.get_view_names(schema), *_materialized_views(dialect.inspector, schema)}
-            every = sorted({*dialect.inspector.get_table_names(schema), *views})
+            foreign = getattr(dialect.inspector, "get_foreign_table_names", lambda _: [])(schema)
+            every = sorted({*dialect.inspector.get_table_names(schema), *foreign, *views})
             tables = {name: SourceTable(name, "", name in views) for name in every}
             asked = [tables[matching(name, tables, "table")] for name in names]
             for table in asked or [table for table in tables.values() if not table.is_view]:
@@ -104,9 +105,8 @@ class RemoteCatalogue(Catalogue):
         table.foreign_keys = sorted(keys, key=lambda key: list(table.columns).index(key.columns[0]))
         # A draft can do without these, and MySQL shows them only to one who may read the whole table.
         with suppress(NotImplementedError, sa.exc.SQLAlchemyError), dialect.attempt():
-            if not table.is_view:
-                checks = inspector.get_check_constraints(table.name, schema)
-                table.checks = [c["sqltext"] for c in checks if not c.get("dialect_options", {}).get("not_valid")]
+            table.checks = [] if table.is_view else dialect.checks(sa.table(table.name, schema=schema))
+        with suppress(NotImplementedError, sa.exc.SQLAlchemyError), dialect.attempt():
             table.comment = description(inspector.get_table_comment(table.name, schema)["text"])
 
     def _foreign_keys(self, dialect: Dialect, table: SourceTable) -> list[ForeignKey]:

@@ -110,6 +110,11 @@ class Dialect:
             for key in found
         ]
 
+    def checks(self, table: sa.TableClause) -> list[str]:
+        """The SQL of those that every row passes."""
+        found = self.inspector.get_check_constraints(table.name, table.schema)
+        return [check["sqltext"] for check in found if not check.get("dialect_options", {}).get("not_valid")]
+
     def collated_columns(self, table: sa.TableClause) -> set[str]:
         """The columns in which two spellings may be one value."""
         columns = self.inspector.get_columns(table.name, table.schema)

@@ -1,5 +1,6 @@
 """MySQL and MariaDB. Tables are looked up in information_schema, as `show create table` takes more than `select`."""
 
+import re
 from itertools import groupby
 from typing import Any
 
@@ -54,6 +55,12 @@ class MySQL(Dialect):
     def collated_columns(self, table: sa.TableClause) -> set[str]:
         """Even a binary collation may ignore spaces at the end."""
         return {column.name for column in self.declared_columns(table) if column.collated}
+
+    def checks(self, table: sa.TableClause) -> list[str]:
+        """SQLAlchemy misses those that MariaDB shows on a column's own line."""
+        name = f"{self.quoted(str(table.schema))}.{self.quoted(table.name)}".replace("%", "%%")
+        definition = self.connection.exec_driver_sql(f"show create table {name}").one()[1]
+        return re.findall(r"(?m) CHECK \((.*)\),?$", definition)
 
     def primary_key(self, table: sa.TableClause) -> list[str]:
         return [part.own for part in self._about(table, KEYS) if part.name == "PRIMARY"]
