@@ -3112,6 +3112,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "state_from_copy"
+    config:
+      "docs":
+        "show": false
   - name: "state_name"
     config:
       "docs":
