@@ -3124,6 +3124,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "state_from_copy"
+    config:
+      "docs":
+        "show": false
   - name: "state_name"
     config:
       "docs":
