@@ -7,6 +7,8 @@ from generator.model.entities import Anchor
 from generator.model.paths import Crossing, Path, resolve
 from generator.sheet.schema import MappingRow
 
+NOT_NUMBERS = ("text", "date", "timestamp", "timestamptz", "uuid", "json")
+
 
 @dataclass(frozen=True)
 class Aggregate:
@@ -31,6 +33,11 @@ def build_aggregate(anchor: Anchor, mapping: MappingRow, faults: Faults) -> Aggr
         except ValueError as error:
             faults.add(places[written], str(error))
             return None
+
+    only = paths.get(mapping.value.only_column or "")
+    if only and mapping.aggregate in ("sum", "avg") and only.type in NOT_NUMBERS:
+        problem = f"{mapping.aggregate} needs a number, not {only.type}. Cast it, or use another aggregate."
+        faults.add(mapping.at.cell("value"), problem)
 
     leader = next((written for written, path in paths.items() if path.jump), None)
     if leader is None:

@@ -37,6 +37,7 @@ class Path:
     crossings: tuple[Crossing, ...]
     lookup: Lookup | None = None  # what to show in place of a knotted attribute's value
     is_start: bool = False  # it gives when the attribute's value began
+    type: str = ""  # where the sheet gives it
 
     @property
     def jump(self) -> tuple[Crossing, ...]:
@@ -53,7 +54,9 @@ def resolve(root: Anchor, written: str, may_jump: bool = False) -> Path:
         if number == len(steps) and last == "valid_from":
             return _start_of(anchor, steps, written, crossings)
         if number == len(steps) and (lookup := lookup_of(anchor, step, last, written)):
-            return replace(resolve(root, ".".join(steps), may_jump), lookup=lookup, description=lookup.description)
+            return replace(
+                resolve(root, ".".join(steps), may_jump), lookup=lookup, description=lookup.description, type=""
+            )
         has_jumped = any(crossing.is_to_many for crossing in crossings)
         crossings += (_follow(anchor, step, written, may_jump and not has_jumped),)
         anchor = crossings[-1].target
@@ -69,7 +72,14 @@ def resolve(root: Anchor, written: str, may_jump: bool = False) -> Path:
         )
     attributes |= {attribute.journal_column: attribute for attribute in anchor.attributes}
     if attribute := attributes.get(last):
-        return Path(name, (*tables, attribute.table), attribute.description, attribute.origin, crossings)
+        return Path(
+            name,
+            (*tables, attribute.table),
+            attribute.description,
+            attribute.origin,
+            crossings,
+            type=attribute.row.type,
+        )
     if last in ("id", anchor.id):
         origin = crossings[-1].tie.origin if crossings else anchor.table
         return Path(name, tables, f"The id of the {anchor.name}.", origin, crossings)
@@ -86,7 +96,7 @@ def _start_of(anchor: Anchor, steps: list[str], written: str, crossings: tuple[C
             name = short("__".join(["to", *steps, "valid_from"]))
             tables = (*(crossing.tie.table for crossing in crossings), attribute.table)
             description = f"When the {anchor.name}'s {attribute.row.name} took the value that it has in this row."
-            return Path(name, tables, description, attribute.origin, crossings, is_start=True)
+            return Path(name, tables, description, attribute.origin, crossings, is_start=True, type="timestamptz")
     offered = choices([attribute.row.name for attribute in historized], near=steps[-1])
     raise ValueError(f"in [{written}], valid_from must follow a historized attribute of {anchor.name}. {offered}")
 
@@ -102,8 +112,8 @@ def _follow(anchor: Anchor, step: str, written: str, may_jump: bool) -> Crossing
     if found:
         problem = f"{anchor.name} has several ties to {step}, so name one by its role."
     elif _named([to_many], step):
-        problem = (
-            f"one {anchor.name} can have many of {step}. "
+        raise ValueError(
+            f"in [{written}], one {anchor.name} can have many of {step}. "
             "That takes a mapping with an aggregate, which may cross one such tie, or a hand-written model."
         )
     else:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
 from generator.faults import Address
 from generator.sheet import values as v
-from generator.sheet.cells import Cell, as_text
+from generator.sheet.cells import as_text
 from generator.sheet.types import KEY_TYPES, SPELLINGS, parse_type_or_knot
 
 KINDS = ("current", "changes", "history")
@@ -212,10 +212,6 @@ class MartRow(Row):
     description: v.Text = column("What a row stands for.", "")
 
 
-def _aggregate(cell: Cell) -> str:
-    return v.one_of("aggregate", *(name.replace("_", "-") for name in AGGREGATES))(cell).replace("-", "_")
-
-
 class MappingRow(Row):
     """One row for each column of a mapped mart."""
 
@@ -226,10 +222,11 @@ class MappingRow(Row):
         "[currency.id] and [currency.bk] are keys, and [status.valid_from] is when that value began.",
         stand_in="null",
     )
-    aggregate: Annotated[str, PlainValidator(_aggregate)] = column(
+    aggregate: Annotated[str, PlainValidator(v.one_of("aggregate", *AGGREGATES))] = column(
         "count, count_distinct, sum, avg, min, max or first. The value may then cross one tie towards many keys.",
         "",
         AGGREGATES,
+        stand_in="first",
     )
     choose: v.Orders = column("SQL over paths, an order by list: which of the many keys is first.", ())
     filter: v.Expression = column("SQL over paths: which of the many keys to take.", None)

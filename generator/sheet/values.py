@@ -54,9 +54,10 @@ def flag(cell: Cell) -> bool:
 def one_of(what: str, *known: str) -> Callable[[Cell], str]:
     def parse(cell: Cell) -> str:
         text = re.sub(r"[\s_\u2010-\u2015-]+", "-", as_text(cell).lower())
-        if text not in known:
+        by_spelling = {word.replace("_", "-"): word for word in known}
+        if text not in by_spelling:
             raise ValueError(unknown(what, as_text(cell), known))
-        return text
+        return by_spelling[text]
 
     return parse
 

@@ -25,6 +25,8 @@ MAPPINGS = "mart,column,value,aggregate,choose,filter\ndim_client,a,"
     ("mappings", MAPPINGS + "[owner.agent.id],count,,[city] > 1", "mappings!F2: [city] must start with owner"),
     ("mappings", MAPPINGS + "[tags.id],count,,", 'mappings!C2: in [tags.id], client has no tie "tags"'),
     ("mappings", MAPPINGS + "[owner.valid_from],,,", "mappings!C2: in [owner.valid_from], valid_from must follow a hist"),
+    ("mappings", MAPPINGS + "[tag.id],average,,", "count_distinct, first, max, min, sum.\n1 fault."),
+    ("mappings", "mart,column,value,aggregate\ndim_client,a,[owner.agent.city],avg", "mappings!C2: avg needs a number"),
 ])  # fmt: skip
 def test_a_fault_says_where_and_what(project, tab, text, message):
     write_sheet(project, **GOOD | {tab: text})
