@@ -67,8 +67,9 @@
     {% for result in results if result.node.unique_id in checked %}
         {% set check = checked[result.node.unique_id] %}
         {% if result.status in ('fail', 'warn') %}
-            {% do log(dbt_anchor.broken_rule_message(result, check.rule, dbt_anchor.read_breaking_keys(result)),
-                info=true) %}
+            {% set is_restricted = graph.nodes[result.node.attached_node].config.meta.access %}
+            {% set keys = [] if is_restricted else dbt_anchor.read_breaking_keys(result) %}
+            {% do log(dbt_anchor.broken_rule_message(result, check.rule, keys, is_restricted), info=true) %}
         {% endif %}
         {% if check.hash and flags.WHICH == 'build' %}
             {% do outcomes.update({result.node.name: check if result.status == 'pass' else none}) %}
@@ -86,10 +87,15 @@
 {% endmacro %}
 
 
-{% macro broken_rule_message(result, rule, keys) -%}
+{# That a key breaks a rule tells something of its values, so a restricted attribute's rule names none. #}
+{% macro broken_rule_message(result, rule, keys, is_restricted) -%}
     {{ 'Failure' if result.status == 'fail' else 'Warning' }} in {{ result.node.name }}: {{ rule }}
-    {{- ' It is broken by ' ~ result.failures ~ (' key: ' if result.failures == 1 else ' keys: ') ~ keys | join(', ') }}
-    {{- ' and others' if result.failures > keys | length }}.
+    {{- ' It is broken by ' ~ result.failures ~ (' key' if result.failures == 1 else ' keys') }}
+    {%- if is_restricted -%}
+        . The rule reads restricted values, so only `dbt show --select {{ result.node.name }}` names keys.
+    {%- else -%}
+        : {{ keys | join(', ') }}{{ ' and others' if result.failures > keys | length }}.
+    {%- endif %}
 {%- endmacro %}
 
 

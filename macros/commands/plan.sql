@@ -10,7 +10,10 @@
     {% do dbt_anchor.open_warehouse() %}
     {% set memory, command = dbt_anchor.run_memory(), dbt_anchor.planning_command() %}
     {% if spec.kind == 'log' %}
-        {% do command.report('left_behind', dbt_anchor.left_behind()) %}
+        {% set withdrawn = dbt_anchor.withdrawals() | selectattr('is_left_behind') | rejectattr('is_unsure')
+            | map(attribute='table') | list %}
+        {% do command.report('withdrawn', withdrawn) %}
+        {% do command.report('left_behind', dbt_anchor.left_behind() | rejectattr('table', 'in', withdrawn) | list) %}
         {{ return(none) }}
     {% endif %}
     {% set unbuilt = dbt_anchor.unbuilt_input(spec) %}

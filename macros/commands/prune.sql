@@ -1,10 +1,7 @@
 {# The tables and views that we made and that no model of the project is any longer. #}
 {% macro left_behind() %}
-    {% set memory, kinds, taken, found = dbt_anchor.run_memory(), dbt_anchor.kinds(), {}, [] %}
-    {% for node in graph.nodes.values() | list + graph.sources.values() | list if node.relation_name %}
-        {% set database = node.database ~ '.' if node.database != target.database else '' %}
-        {% do taken.update({database ~ node.schema ~ '.' ~ (node.alias or node.identifier): true}) %}
-    {% endfor %}
+    {% set memory, kinds, found = dbt_anchor.run_memory(), dbt_anchor.kinds(), [] %}
+    {% set taken = dbt_anchor.nodes_by_table() %}
     {% for name, state in memory.states | dictsort if name not in taken %}
         {% set kind = kinds.get(state.kind, {}) %}
         {% if kind.is_pruned and dbt_anchor.existing(dbt_anchor.relation_named(name)) == kind.type %}
@@ -91,10 +88,7 @@
         {% set relation = dbt_anchor.relation_named(item.table) %}
         {% do dbt_anchor.claim(dbt_anchor.new_load({'relation': relation})) %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% for name in state.functions or [] if dbt_anchor.engine().has_table_functions %}
-            {% do dbt_anchor.run_sql(
-                dbt_anchor.fragment('drop_function', relation.incorporate(path={'identifier': name}))) %}
-        {% endfor %}
+        {% do dbt_anchor.drop_functions(relation) %}
         {% do dbt_anchor.run_sql('drop ' ~ item.type ~ ' if exists ' ~ relation) %}
         {% if state %}
             {% do dbt_anchor.commit_state(relation, {}) %}

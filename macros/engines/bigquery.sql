@@ -13,6 +13,7 @@
         'has_transactions': false,
         'has_transactional_ddl': false,
         'has_temporary_tables': false,
+        'has_roles': true,
         'bills_by_bytes': true,
         'most_attempts': 5,
         'normal_json': 'JSON',

@@ -49,6 +49,7 @@
    has_table_functions     `_as_of` and `_as_known` can be functions
    has_locks               a run can wait for another. If not, the loser of a race has `most_attempts`.
    has_indexes             a few rows can be found without a scan
+   has_roles               it takes grants, and gives the macros that run/readers.sql dispatches
 
    No statement needs `update … from`. One with no transactions gives the fragment `replace_rows`. #}
 {% macro standard_engine(differences) %}
@@ -61,6 +62,7 @@
         'most_attempts': 1,
         'bills_by_bytes': false,
         'has_indexes': false,
+        'has_roles': false,
         'clauses_per_alter': 1000,
         'casts_drop_scale': false,
         'tables_hide_columns': false,

@@ -5,6 +5,7 @@
     {{ return(dbt_anchor.standard_engine({
         'has_locks': true,
         'has_indexes': true,
+        'has_roles': true,
         'normal_json': 'jsonb',
         'type_names': {'float': 'double precision', 'json': 'jsonb'},
         'inlined': 'not materialized ',

@@ -1,14 +1,17 @@
 {# PostgreSQL: grants and row policies. #}
 
-{# dbt's own macro can't revoke from `public`. #}
+{# dbt's own macro can't revoke from `public`. What the readers were granted is left to the end of the run. #}
 {% macro postgres__set_grants(relation, wanted) %}
     {% set query %}
-        select lower(privilege_type), {{ dbt_anchor.postgres_grantee() }}
+        select lower(privilege_type), {{ dbt_anchor.postgres_grantee() }},
+            case when grantee = 0 then 'public' else pg_get_userbyid(grantee)::text end
         from pg_class, aclexplode(relacl)
         where oid = {{ dbt_anchor.postgres_oid(relation) }} and grantor = relowner and grantee <> relowner
     {% endset %}
     {% set held, statements = {}, [] %}
-    {% for privilege, role in dbt_anchor.fetch_rows(query) %}
+    {% set granted = dbt_anchor.state_of(dbt_anchor.readers_relation()).granted or {} %}
+    {% set readers = granted.get(dbt_anchor.postgres__readable_objects(relation) | last, []) %}
+    {% for privilege, role, name in dbt_anchor.fetch_rows(query) if privilege != 'select' or name not in readers %}
         {% do held.setdefault(privilege, []).append(role) %}
     {% endfor %}
     {% for privilege, roles in diff_of_two_dicts(held, wanted).items() %}

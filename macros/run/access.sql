@@ -43,8 +43,8 @@
     {% endif %}
     {% if name in memory.tables_with_policies %}
         {% do refusals.append(('{0} has row-level security, which protects none of the views and marts that are made '
-            ~ 'from it. Run `alter table {0} disable row level security`. Then keep readers out with grants, or give '
-            ~ 'them a view of your own with only their rows.').format(name)) %}
+            ~ 'from it. Run `alter table {0} disable row level security`. To keep an attribute from some readers, '
+            ~ 'give it an `access` in the sheet. To keep rows from them, put the policy on a mart.').format(name)) %}
     {% endif %}
     {{ return(refusals + dbt_anchor.thinned_source_refusals(spec)) }}
 {% endmacro %}

@@ -15,6 +15,17 @@
 {% endmacro %}
 
 
+{# Every source and node that has a table or a view, by the name that a state would have. #}
+{% macro nodes_by_table() %}
+    {% set nodes = {} %}
+    {% for node in graph.sources.values() | list + graph.nodes.values() | list if node.relation_name %}
+        {% set database = node.database ~ '.' if node.database != target.database else '' %}
+        {% do nodes.update({database ~ node.schema ~ '.' ~ (node.alias or node.identifier): node}) %}
+    {% endfor %}
+    {{ return(nodes) }}
+{% endmacro %}
+
+
 {# 'table', 'view' or none: what the relation is in the database, as of this run's first look and its own models
    since. dbt's `load_cached_relation` searches the whole schema at each call. #}
 {% macro existing(relation) %}

@@ -80,11 +80,15 @@
 
 
 {% macro end_run(results) %}
-    {% if execute and dbt_anchor.is_building() and dbt_anchor.log_relation() %}
+    {% set has_built = execute and dbt_anchor.is_building() and dbt_anchor.log_relation() %}
+    {% if has_built %}
         {% do dbt_anchor.dispatch('open_session')('UTC') %}
         {% do dbt_anchor.dispatch('finish_migration')() %}
         {% do dbt_anchor.write_log(dbt_anchor.unlogged_rows(results)) %}
         {% do dbt_anchor.dispatch('commit_session')() %}
+        {% if not dbt_anchor.run_memory().request.is_trial %}
+            {% do dbt_anchor.withdraw_restricted() %}
+        {% endif %}
         {% if dbt_anchor.run_memory().has_run_kpis %}
             {% do dbt_anchor.publish_kpis() %}
         {% endif %}
@@ -92,6 +96,9 @@
     {% endif %}
     {% if execute and dbt_anchor.run_memory().rules %}
         {% do dbt_anchor.finish_rules(results) %}
+    {% endif %}
+    {% if has_built and not dbt_anchor.run_memory().request.is_trial %}
+        {% do dbt_anchor.grant_to_readers() %}
     {% endif %}
     {{ return('') }}
 {% endmacro %}

@@ -39,7 +39,10 @@
     {% endif %}
     {% set counts = dbt_anchor.run_all(statements) %}
     {% do dbt_anchor.furnish_table(spec, layout, state, needs_keys) %}
-    {% if engine.analyze and counts and (needs_keys or layout.is_always_analyzed or counts | last > 50000) %}
+    {# The statistics of a mart whose mapping has changed must not keep the values that it had. #}
+    {% set is_remapped = spec.kind == 'mart' and state.definition != dbt_anchor.state_of(relation).definition %}
+    {% set is_due = needs_keys or is_remapped or layout.is_always_analyzed %}
+    {% if engine.analyze and counts and (is_due or counts | last > 50000) %}
         {% do dbt_anchor.run_sql(engine.analyze.format(relation)) %}
     {% endif %}
     {% do dbt_anchor.commit_signed(relation, state, [], layout.is_signed) %}

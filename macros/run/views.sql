@@ -74,6 +74,13 @@
 {% endmacro %}
 
 
+{% macro drop_functions(view) %}
+    {% for name in dbt_anchor.state_of(view).functions or [] if dbt_anchor.engine().has_table_functions %}
+        {% do dbt_anchor.run_sql(dbt_anchor.fragment('drop_function', view.incorporate(path={'identifier': name}))) %}
+    {% endfor %}
+{% endmacro %}
+
+
 {% macro write_view(spec, decision, state) %}
     {% do dbt_anchor.define_described_view(spec, decision.view) %}
     {% set binding = {'binding': dbt_anchor.dispatch('view_binding')(spec.relation)} if 'binding' in state else {} %}

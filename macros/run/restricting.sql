@@ -1,0 +1,142 @@
+{# A table or view that was built while an attribute was open still shows it, if its model has left the project, has
+   failed or was not selected. So every build ends by taking such values away. #}
+
+{% macro withdraw_restricted() %}
+    {% for item in dbt_anchor.withdrawals() %}
+        {% if item.is_unsure %}
+            {% do exceptions.warn(item.table ~ ' has the name of a mart that is now restricted, and may be its old '
+                ~ 'table. Drop it, or give it another name.') %}
+        {% else %}
+            {% do dbt_anchor.withdraw(item) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{# Each `table`, with the restricted `columns` that it holds, as journals name them, and whether it `is_left_behind`. #}
+{% macro withdrawals() %}
+    {% set memory, meta = dbt_anchor.run_memory(), dbt_anchor.models_by_alias()._log.config.meta %}
+    {% if not (meta.restricted or meta.restricted_marts) %}
+        {{ return([]) }}
+    {% endif %}
+    {% set nodes, columns, found = dbt_anchor.nodes_by_table(), dbt_anchor.restricted_columns(meta), [] %}
+    {% set moved = nodes.values() | selectattr('name', 'in', meta.restricted_marts or []) | list %}
+    {# Only this target's own states have a revision. #}
+    {% for name, state in memory.states | dictsort if name in memory.revisions %}
+        {% set relation, node = dbt_anchor.relation_named(name), nodes.get(name) %}
+        {% if state.kind in ('mart', 'cached', 'view') and dbt_anchor.existing(relation) %}
+            {% set stale = [] %}
+            {% for column in dbt_anchor.columns_held(state, columns) %}
+                {% if not dbt_anchor.may_hold(relation, node, columns[column]) %}
+                    {% do stale.append(column) %}
+                {% endif %}
+            {% endfor %}
+            {% set has_moved = not node and relation.identifier in moved | map(attribute='alias') %}
+            {% if stale or has_moved %}
+                {% do found.append({'table': name, 'columns': stale, 'is_left_behind': not node}) %}
+            {% endif %}
+        {% endif %}
+    {% endfor %}
+    {{ return(found + dbt_anchor.stateless_withdrawals(moved, nodes)) }}
+{% endmacro %}
+
+
+{# The restricted attributes by their journal columns, under their former names too. #}
+{% macro restricted_columns(meta) %}
+    {% set columns = {} %}
+    {% for attribute in meta.restricted or [] %}
+        {% do columns.update(dict.fromkeys(attribute.columns, attribute)) %}
+    {% endfor %}
+    {% for state in dbt_anchor.run_memory().journals.values() %}
+        {% for later, earlier in (state.former_names or {}).items() if later in columns %}
+            {% do columns.update(dict.fromkeys(earlier | reject('in', state.mapped), columns[later])) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+
+{# Those of `columns` that a mart or a view was built from. A cached mart can be told only by its columns' names. #}
+{% macro columns_held(state, columns) %}
+    {% set held = [] %}
+    {% if state.perspective %}
+        {% do held.extend(state.perspective.outline.members | map(attribute='column')) %}
+    {% elif state.kind == 'cached' %}
+        {% for column, attribute in columns.items() if column.rpartition('__')[2] in state.types %}
+            {% set keys = [dbt_anchor.id_column(attribute.anchor), dbt_anchor.business_key_column(attribute.anchor)] %}
+            {% if keys | select('in', state.types) | list %}
+                {% do held.append(column) %}
+            {% endif %}
+        {% endfor %}
+    {% else %}
+        {% for name in state.shows or state.batches_read or [] %}
+            {% set table = dbt_anchor.state_of(dbt_anchor.beside_log(name.split() | first)) %}
+            {% do held.extend((table.inputs or []) | map(attribute='aspect')) %}
+        {% endfor %}
+    {% endif %}
+    {{ return(held | select('in', columns) | unique | list) }}
+{% endmacro %}
+
+
+{# A model that still reads the attribute is meant to: the generator has checked it, or `plan` names it. #}
+{% macro may_hold(relation, node, attribute) %}
+    {% if not node %}
+        {{ return(relation.schema.endswith(dbt_anchor.marts_schema(attribute.access))) }}
+    {% elif node.config.materialized not in ('anchor_view', 'anchor_table') %}
+        {{ return(true) }}
+    {% elif node.config.meta.is_cached %}
+        {% set parents = node.depends_on.nodes | select('in', graph.nodes) | list %}
+        {% set view = graph.nodes[parents | last] if parents else none %}
+        {% set is_known = view and view.config.materialized in ('anchor_view', 'anchor_table') and view.columns %}
+        {{ return(not is_known or attribute.name in view.columns) }}
+    {% endif %}
+    {% set tables = dbt_anchor.core_parents(node) | selectattr('anchor', 'eq', attribute.anchor) %}
+    {{ return(attribute.name in tables | map(attribute='value_column')) }}
+{% endmacro %}
+
+
+{# What a restricted mart left in the open schema, if it is hand-written or the state was lost. It is taken for the
+   mart's old table only if it has the same columns, and dbt would make it anew in any case. #}
+{% macro stateless_withdrawals(moved, nodes) %}
+    {% set open_view, found = dbt_anchor.models_by_alias().get('_freshness'), [] %}
+    {% for node in moved if open_view %}
+        {% set old = api.Relation.create(node.database, open_view.schema, node.alias) %}
+        {% set name = dbt_anchor.state_name(old) %}
+        {% if name not in nodes and not dbt_anchor.state_of(old) and dbt_anchor.existing(old) %}
+            {% set new = adapter.get_relation(node.database, node.schema, node.alias) %}
+            {% set columns_of = dbt_anchor.dispatch('columns_of') %}
+            {% set columns = columns_of('select * from ' ~ new) if new else node.columns %}
+            {% set is_ours = node.config.materialized in ('anchor_table', 'table', 'view')
+                and columns_of('select * from ' ~ old) | sort == columns | sort %}
+            {% do found.append({'table': name, 'columns': [], 'is_left_behind': true, 'is_unsure': not is_ours}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# A perspective of the project stays, and reads the journals until its model runs. Anything else is dropped: emptied,
+   it would give wrong answers, and its statistics would keep the values. #}
+{% macro withdraw(item) %}
+    {% set named = dbt_anchor.relation_named(item.table) %}
+    {% set relation = named.incorporate(type=dbt_anchor.existing(named)) %}
+    {% do dbt_anchor.claim(dbt_anchor.new_load({'relation': relation})) %}
+    {% set state = dbt_anchor.state_of(relation) %}
+    {% if state.perspective and not item.is_left_behind %}
+        {% set outline = state.perspective.outline %}
+        {% set members = outline.members | rejectattr('column', 'in', item.columns) | list %}
+        {% set view = dict(state.perspective, table=none, outline=dict(outline, members=members)) %}
+        {% do dbt_anchor.define_view(relation, dbt_anchor.rendered_perspective(view, relation)) %}
+        {% do dbt_anchor.commit_state(relation, dict(state, perspective=view, definition=none)) %}
+        {% do log(item.table ~ ' no longer shows what is restricted. It is slow until it is built.', info=true) %}
+    {% else %}
+        {% do dbt_anchor.drop_functions(relation) %}
+        {% do adapter.drop_relation(relation) %}
+        {% do dbt_anchor.relations_in_schema(relation).pop(relation.identifier) %}
+        {% if state %}
+            {% do dbt_anchor.commit_state(relation, {}) %}
+        {% endif %}
+        {% do log(item.table ~ ' was dropped, as it held what is now restricted.', info=true) %}
+    {% endif %}
+    {% do dbt_anchor.dispatch('commit_session')() %}
+{% endmacro %}
