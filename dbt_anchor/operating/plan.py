@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dbt_anchor.connection import Connection, plain_error
+from dbt_anchor.operating.exposure import exposures
 from dbt_anchor.operating.reports import detailed, paragraphs, section
 
 MODELS = ("config.materialized:anchor_table", "config.materialized:anchor_view")
@@ -17,6 +18,8 @@ VERBS = {"create": "Create", "define": "Redefine", "reread": "Reread", "rebuild"
 class Plan:
     decisions: list[dict[str, Any]] = field(default_factory=list)
     left_behind: list[dict[str, str]] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)
+    exposed: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def refusals(self) -> list[tuple[str, str]]:
@@ -26,7 +29,7 @@ class Plan:
         refused = len({model for model, _ in self.refusals})
         if refused:
             summary = f"The next build would fail in {refused} {'model' if refused == 1 else 'models'}."
-        elif any(map(_is_notable, self.decisions)):
+        elif self.withdrawn or any(map(_is_notable, self.decisions)):
             summary = "Nothing would be refused."
         else:
             summary = "The next build would only load what is new."
@@ -37,6 +40,8 @@ class Plan:
         for action, verb in VERBS.items():
             yield section(f"{verb}:", (_line(decision) for decision in notable if decision["action"] == action))
         yield section("Leave behind, until `prune`:", (item["table"] for item in self.left_behind))
+        yield section("Drop, as they hold what is now restricted:", self.withdrawn)
+        yield section("May show restricted values to other readers:", map(_exposure, self.exposed))
         unchecked = (decision for decision in notable if decision["unchecked_until"])
         yield section(
             "SQL not tried:", (f"{item['model']} needs {item['unchecked_until']} first" for item in unchecked)
@@ -52,6 +57,10 @@ def _line(decision: dict[str, Any]) -> str:
     if decision["reason"] == "it is new":
         return str(decision["table"])
     return detailed(f"{decision['table']}, as {decision['reason']}", "\n".join(decision["alterations"]))
+
+
+def _exposure(item: dict[str, Any]) -> str:
+    return f"{item['model']} reads {', '.join(item['reads'])}, for {' and '.join(item['access'])}"
 
 
 def make_plan(connection: Connection) -> Plan:
@@ -73,4 +82,5 @@ def make_plan(connection: Connection) -> Plan:
     with tempfile.TemporaryDirectory() as compiled:
         options = ["--threads", "1", "--indirect-selection", "empty", "--target-path", compiled]
         connection.run("compile", *options, "--select", *MODELS, shared=shared)
+    plan.exposed = exposures(connection.manifest)
     return plan

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from dbt_anchor.connection import Connection
+from dbt_anchor.sync.access import refuse_restricted_reads, with_deployed_access
 from dbt_anchor.sync.copies import Copies, one_at_a_time
 from dbt_anchor.sync.fit import Misfit, check_fit, dbt_on
 from generator.faults import Faults, Refusal
@@ -66,15 +67,19 @@ class Sync:
         for tab in (tab for tab in TABS if tab not in ANALYSTS_TABS):
             if places := list(edits(self.deployed[tab], live[tab])):
                 self.report.left_out.append(f"Edits of {tab} wait for an engineer to deploy them: {_listed(places)}.")
+        if places := with_deployed_access(self.deployed, live)[1]:
+            problem = "Edits of marts with an access wait for an engineer to deploy them"
+            self.report.left_out.append(f"{problem}: {_listed(places)}.")
         records = self._with_deployed_core(live)
         warehouse, files = self._render(records, Faults())
         if self.copies.is_current(files):
             self.report.done.append("There is nothing new to take up.")
             return
-        places = [place for tab in ANALYSTS_TABS for place in edits(self.last_good[tab], live[tab])]
+        places = [place for tab in ANALYSTS_TABS for place in edits(self.last_good[tab], records[tab])]
         try:
             with self.copies.draft(files) as copy, dbt_on(self.connection, copy) as dbt:
                 dbt.parse()
+                refuse_restricted_reads(dbt.manifest, self._undeployed_models(files))
                 marts = [mart.name for mart in warehouse.marts]
                 kpis = {kpi.model: ["date", *kpi.row.dimensions, "value"] for kpi in warehouse.kpis}
                 needed = check_fit(dbt, self._edited_models(files) & {*marts, *kpis}, marts, kpis)
@@ -92,6 +97,7 @@ class Sync:
                 if not self.copies.is_current(files):
                     with self.copies.draft(files) as copy, dbt_on(self.connection, copy) as dbt:
                         dbt.parse()
+                        refuse_restricted_reads(dbt.manifest, self._undeployed_models(files))
                     self.report.done.append("Took up the deployed files.")
                 return
             except (Refusal, Misfit) as error:
@@ -116,7 +122,12 @@ class Sync:
         return warehouse, files
 
     def _with_deployed_core(self, records: Records) -> Records:
+        records = with_deployed_access(self.deployed, records)[0]
         return self.deployed | {tab: records[tab] for tab in ANALYSTS_TABS}
+
+    def _undeployed_models(self, files: Files) -> set[str]:
+        """An edit that was taken up may read an attribute that a deployment has since restricted."""
+        return {path.stem for path, text in files.items() if self.project.generated.get(path) != text}
 
     def _edited_models(self, files: Files) -> set[str]:
         """Those that were neither deployed nor checked before."""
