@@ -57,4 +57,5 @@ def test_an_attribute_stores_the_type_that_any_row_of_its_knot_gives(read):
     assert [(item.knot, item.row.type) for item in warehouse.anchors[0].attributes] == [
         (level, "integer"),
         (medium, "text"),
+        (None, "text"),
     ]
