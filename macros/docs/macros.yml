@@ -221,6 +221,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "attempt_grants"
+    config:
+      "docs":
+        "show": false
   - name: "attempt_load"
     config:
       "docs":
@@ -275,7 +279,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery__authorize_views"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery__catalogue"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__change_grant"
     config:
       "docs":
         "show": false
@@ -307,6 +319,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery__holders"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery__inline_keys"
     config:
       "docs":
@@ -327,6 +343,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery__readable_objects"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery__relation_exists"
     config:
       "docs":
@@ -340,6 +360,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery__reshape_table"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery__role_faults"
     config:
       "docs":
         "show": false
@@ -412,6 +436,10 @@ macros:
       "docs":
         "show": false
   - name: "bigquery_column_type"
+    config:
+      "docs":
+        "show": false
+  - name: "bigquery_dataset"
     config:
       "docs":
         "show": false
@@ -561,6 +589,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "change_grants"
+    config:
+      "docs":
+        "show": false
   - name: "changed_codes"
     config:
       "docs":
@@ -647,6 +679,10 @@ macros:
       "docs":
         "show": false
   - name: "column_names_of"
+    config:
+      "docs":
+        "show": false
+  - name: "columns_held"
     config:
       "docs":
         "show": false
@@ -851,6 +887,10 @@ macros:
       "docs":
         "show": false
   - name: "default__allow_updates"
+    config:
+      "docs":
+        "show": false
+  - name: "default__authorize_views"
     config:
       "docs":
         "show": false
@@ -1071,6 +1111,10 @@ macros:
       "docs":
         "show": false
   - name: "docs_fingerprint"
+    config:
+      "docs":
+        "show": false
+  - name: "drop_functions"
     config:
       "docs":
         "show": false
@@ -1413,6 +1457,10 @@ macros:
       "docs":
         "show": false
   - name: "given_load_time"
+    config:
+      "docs":
+        "show": false
+  - name: "grant_to_readers"
     config:
       "docs":
         "show": false
@@ -2107,6 +2155,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "may_hold"
+    config:
+      "docs":
+        "show": false
   - name: "meaning_refusals"
     config:
       "docs":
@@ -2216,6 +2268,10 @@ macros:
       "docs":
         "show": false
   - name: "next_watermark"
+    config:
+      "docs":
+        "show": false
+  - name: "nodes_by_table"
     config:
       "docs":
         "show": false
@@ -2455,6 +2511,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres__change_grant"
+    config:
+      "docs":
+        "show": false
   - name: "postgres__column_names"
     config:
       "docs":
@@ -2480,6 +2540,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__forget_values"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__holders"
     config:
       "docs":
         "show": false
@@ -2515,6 +2579,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "postgres__readable_objects"
+    config:
+      "docs":
+        "show": false
   - name: "postgres__redefine"
     config:
       "docs":
@@ -2524,6 +2592,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__reshape_table"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__role_faults"
     config:
       "docs":
         "show": false
@@ -2732,7 +2804,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "readers_needs"
+    config:
+      "docs":
+        "show": false
   - name: "readers_of"
+    config:
+      "docs":
+        "show": false
+  - name: "readers_relation"
     config:
       "docs":
         "show": false
@@ -2907,6 +2987,10 @@ macros:
       "docs":
         "show": false
   - name: "resolved_paths"
+    config:
+      "docs":
+        "show": false
+  - name: "restricted_columns"
     config:
       "docs":
         "show": false
@@ -3137,6 +3221,10 @@ macros:
       "docs":
         "show": false
   - name: "stated_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "stateless_withdrawals"
     config:
       "docs":
         "show": false
@@ -3577,6 +3665,18 @@ macros:
       "docs":
         "show": false
   - name: "with_target_ids"
+    config:
+      "docs":
+        "show": false
+  - name: "withdraw"
+    config:
+      "docs":
+        "show": false
+  - name: "withdraw_restricted"
+    config:
+      "docs":
+        "show": false
+  - name: "withdrawals"
     config:
       "docs":
         "show": false
