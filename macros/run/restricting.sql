@@ -61,6 +61,10 @@
     {% set held = [] %}
     {% if state.perspective %}
         {% do held.extend(state.perspective.outline.members | map(attribute='column')) %}
+        {% if state.perspective.table %}
+            {# A journal's rows tell when any of its columns changed. #}
+            {% do held.extend(dbt_anchor.state_of(dbt_anchor.relation_at(state.perspective.table)).mapped or []) %}
+        {% endif %}
     {% elif state.kind == 'cached' %}
         {% for column, attribute in columns.items() if column.rpartition('__')[2] in state.types %}
             {% set keys = [dbt_anchor.id_column(attribute.anchor), dbt_anchor.business_key_column(attribute.anchor)] %}
@@ -83,6 +87,8 @@
     {% if not node %}
         {{ return(relation.schema.endswith(dbt_anchor.marts_schema(attribute.access))) }}
     {% elif node.config.materialized not in ('anchor_view', 'anchor_table') %}
+        {{ return(true) }}
+    {% elif node.config.meta.access == attribute.access %}
         {{ return(true) }}
     {% elif node.config.meta.is_cached %}
         {% set parents = node.depends_on.nodes | select('in', graph.nodes) | list %}
