@@ -98,6 +98,15 @@ def sync_dag(spec: Spec) -> DAG:
     return dag
 
 
+def expiry_dag(spec: Spec) -> DAG:
+    def expire() -> None:
+        run_anchor(spec["dag_id"], ["expire", "--scheduled"], {})
+
+    with _dag(spec, CronTriggerTimetable(spec["cron"], timezone=spec["timezone"])) as dag:
+        PythonOperator(task_id="expire", python_callable=expire)
+    return dag
+
+
 def _sensor(upstream: dict[str, str], zone: str) -> PythonSensor:
     def poke() -> bool:
         context = get_current_context()

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from generator.files.markup import literal, markdown
-from generator.model.dags import SYNC_DAG, Dag
+from generator.model.dags import EXPIRY_CRON, EXPIRY_DAG, SYNC_DAG, Dag
 from generator.model.names import slug
 from generator.model.warehouse import Warehouse
 from generator.project import DAGS, Project
@@ -46,6 +46,9 @@ def _specs(warehouse: Warehouse, project: Project) -> Iterator[tuple[str, dict[s
         spec = {"dag_id": dag.id, "cron": dag.cron, "timezone": zone} | _particulars(dag, warehouse)
         # Airflow pauses a new DAG by default, and with sync no engineer is there to start it.
         yield dag.kind, spec | ({"starts_paused": False} if sync_cron and not dag.feeds else {})
+    if any(attribute.keep_for for anchor in warehouse.anchors for attribute in anchor.attributes):
+        about = _about("Runs", {"dbt-anchor expire": "Removes the values that are past their keep_for."}, [], [])
+        yield "expiry", {"dag_id": EXPIRY_DAG, "cron": EXPIRY_CRON, "timezone": zone} | about
     if sync_cron:
         about = _about("Runs", {"dbt-anchor sync": "Takes up the sheet's edits of marts and KPIs."}, [], [])
         yield "sync", {"dag_id": SYNC_DAG, "cron": sync_cron, "timezone": zone} | about

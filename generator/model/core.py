@@ -24,7 +24,8 @@ class Core:
         for anchor in sheet.anchors:
             self._add_anchor(anchor)
         for attributes in self._attributes_by_name(sheet.attributes):
-            self._add_attribute(join_rows(attributes, ("type", "historized", "access"), self._feeds, faults))
+            shared = ("type", "historized", "access", "keep_for")
+            self._add_attribute(join_rows(attributes, shared, self._feeds, faults))
         for ties in self._ties_by_role(sheet.ties):
             self._add_tie(join_rows(ties, ("cardinality", "role1", "historized"), self._feeds, faults))
         for built in self.anchors.values():

@@ -11,6 +11,7 @@ from generator.model.names import Namespace, slug
 from generator.model.order import find_cycle
 
 SYNC_DAG = "dbt_anchor_sync"
+EXPIRY_DAG, EXPIRY_CRON = "dbt_anchor_expire", "0 2 * * *"
 DEFAULT_CRONS = {"feeds": "0 4 * * *", "marts": "0 6 * * *"}
 
 
@@ -37,7 +38,7 @@ class Dag:
 
 def build_dags(feeds: list[Feed], marts: list[Mart], kpis: list[Kpi], faults: Faults) -> dict[str, Dag]:
     dags: dict[str, Dag] = {}
-    files = Namespace(faults, {SYNC_DAG: "the DAG that runs sync"})
+    files = Namespace(faults, {SYNC_DAG: "the DAG that runs sync", EXPIRY_DAG: "the DAG that runs expire"})
     members: list[tuple[str, str, Feed | Mart | Kpi]] = [
         *(("feeds", feed.dag_id, feed) for feed in feeds),
         *(("marts", mart.row.dag_id, mart) for mart in marts),

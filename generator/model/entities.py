@@ -8,6 +8,7 @@ from typing import Generic, Self, TypeVar
 
 from generator.model.names import ref_target, short, slug
 from generator.model.spec import spec
+from generator.sheet.retention import Retention
 from generator.sheet.schema import AnchorRow, AttributeRow, KnotRow, SourceRow, TieRow
 from generator.sheet.sql import Sql
 
@@ -224,6 +225,10 @@ class Attribute(Member[AttributeRow]):
     def access(self) -> str:
         """Empty if every reader may see it. One of its rows is enough to restrict it."""
         return next((row.access for row in self.rows if row.access not in ("", PUBLIC)), "")
+
+    @property
+    def keep_for(self) -> Retention | None:
+        return next((row.keep_for for row in self.rows if row.keep_for), None)
 
     @cached_property
     def table(self) -> str:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 from generator.faults import Address
 from generator.sheet import values as v
 from generator.sheet.cells import as_text
+from generator.sheet.retention import Retention, retention
 from generator.sheet.types import KEY_TYPES, SPELLINGS, parse_type_or_knot
 
 KINDS = ("current", "changes", "history")
@@ -142,6 +143,9 @@ class AttributeRow(Row):
     )
     description: v.Text = column("What it means.", "")
     access: v.Name = column("A name for those who may read it, such as hr. Blank: every reader.", "")
+    keep_for: Annotated[Retention | None, PlainValidator(retention)] = column(
+        "How long a value is kept after it stopped holding, as in 3 years. Blank: for good.", None
+    )
 
 
 class TieRow(Row):
