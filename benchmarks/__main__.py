@@ -18,7 +18,7 @@ CASES = {
         *(data_cases.increment, data_cases.many_loads, data_cases.one_key, data_cases.changing_ties),
         *(data_cases.marts, data_cases.tpch, project_cases.wide_anchor, project_cases.many_models),
         *(project_cases.many_marts_and_kpis, project_cases.generator),
-        *(feature_cases.answers, feature_cases.mending),
+        *(feature_cases.answers, feature_cases.mending, feature_cases.expiry),
     )
 }
 

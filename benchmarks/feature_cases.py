@@ -78,3 +78,16 @@ def mending(project: Contender, rows: int) -> Timings:
     yield "the build after undo", build(project, 3)
     yield "erase", project.time("erase", "client", "7", "--yes", program="dbt-anchor")
     yield "the build after erase", build(project, 4)
+
+
+def expiry(project: Contender, rows: int) -> Timings:
+    attributes = ["anchor,name,type,historized,keep_for", "sale,amount,bigint,yes,100 years"]
+    set_up(project, rows, SHEET | {"attributes": attributes})
+    build(project, 1)
+    project.sql("update src.orders set amount = amount + 1 where id % 100 = 0")
+    build(project, 2)
+    project.time("expire", "--yes", program="dbt-anchor")
+    yield "status", project.time("status", program="dbt-anchor")
+    yield "expire, with nothing due", project.time("expire", "--scheduled", program="dbt-anchor")
+    project.sheet(attributes=[attributes[0], "sale,amount,bigint,yes,1 day"])
+    yield "expire, of one key in a hundred", project.time("expire", "--yes", program="dbt-anchor")

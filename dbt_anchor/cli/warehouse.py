@@ -13,6 +13,7 @@ from dbt_anchor.operating import mending
 from dbt_anchor.operating.drift import drift_lines, find_drift
 from dbt_anchor.operating.plan import make_plan
 from dbt_anchor.operating.reports import paragraphs
+from dbt_anchor.operating.schedule import running_warehouse
 from dbt_anchor.operating.status import read_status
 from generator.faults import Refusal
 from generator.generate import generate, read_warehouse
@@ -76,10 +77,22 @@ def undoing_command(name: str, purpose: str) -> click.Command:
 @warehouse_command("erase")
 @click.argument("anchor")
 @click.argument("keys", metavar="KEY...", nargs=-1, required=True)
+@click.option("--keep", metavar="ATTRIBUTES", multiple=True, help="Spare these attributes, as in pay,grade.")
 @yes_option
-def erase_command(anchor: str, keys: tuple[str, ...], yes: bool, **dbt: Any) -> None:
+def erase_command(anchor: str, keys: tuple[str, ...], keep: tuple[str, ...], yes: bool, **dbt: Any) -> None:
     """Remove every value of these keys' attributes, for good."""
-    carry_out(mending.erase(Connection(chosen()[0], **dbt), anchor.lower(), list(keys)), yes)
+    kept = [name.strip().lower() for names in keep for name in names.split(",")]
+    carry_out(mending.erase(Connection(chosen()[0], **dbt), anchor.lower(), list(keys), kept), yes)
+
+
+@warehouse_command("expire")
+@click.option("--scheduled", is_flag=True, help="Don't ask, but refuse a keep_for that nobody has confirmed.")
+@yes_option
+def expire_command(scheduled: bool, yes: bool, **dbt: Any) -> None:
+    """Remove, for good, the values that stopped holding more than their keep_for ago."""
+    project, sheet = chosen()
+    anchors = running_warehouse(project, sheet).anchors
+    carry_out(mending.expire(Connection(project, **dbt), anchors, scheduled), yes or scheduled)
 
 
 @warehouse_command("compact")
@@ -103,6 +116,7 @@ WAREHOUSE_COMMANDS = [
     undoing_command("undo", "Void a feed's loads. Nothing is deleted."),
     undoing_command("redo", "Make loads that were undone count again."),
     erase_command,
+    expire_command,
     compact_command,
     prune_command,
 ]

@@ -61,7 +61,7 @@
         {{ return(condition) }}
     {% endif %}
     {% set table = dbt_anchor.core_parents(graph.nodes[model.attached_node]) | first %}
-    {% set is_erased = dbt_anchor.is_erased('living_keys.' ~ dbt_anchor.quoted(table.id_column), table.anchor) %}
+    {% set is_erased = dbt_anchor.has_erasure('living_keys.' ~ dbt_anchor.quoted(table.id_column), table.anchor) %}
     {{ return(condition ~ '\n    and not ' ~ is_erased) }}
 {% endmacro %}
 

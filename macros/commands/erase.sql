@@ -1,38 +1,71 @@
 {# For the command `erase`. `keys` maps business keys, as text, to their ids. The keys are listed first, so that no
    load brings them back. Each table is then blanked in a transaction of its own, and a second run finishes a first
-   that was killed. The answer names the `marts` that the command must build again. #}
-{% macro erase(anchor, keys, is_confirmed=false) %}
+   that was killed. The attributes that are `kept` are spared. #}
+{% macro erase(anchor, keys, kept=[], is_confirmed=false) %}
     {% do dbt_anchor.open_built_warehouse(is_confirmed) %}
-    {% do dbt_anchor.refuse_unknown_keys(anchor, keys, dbt_anchor.journal_erasures(anchor)) %}
-    {% set anchors, places = [anchor] + dbt_anchor.former_anchors(anchor), [] %}
-    {% set finders = dbt_anchor.kinds().values() | map(attribute='erasure') | select | list + ['hand_written_places'] %}
-    {% for name in anchors %}
-        {% for finder in finders %}
-            {% for place in dbt_anchor[finder](name) %}
-                {% do places.append(dict(place, anchor=name)) %}
+    {% set journals = dbt_anchor.journal_erasures(dbt_anchor.erasure_removal(anchor, [])) %}
+    {% do dbt_anchor.refuse_unknown_keys(anchor, keys, journals) %}
+    {% do dbt_anchor.refuse_unknown_attributes(anchor, kept) %}
+    {% set removals, places = [], [] %}
+    {% for name in [anchor] + dbt_anchor.former_anchors(anchor) %}
+        {% do removals.append(dbt_anchor.erasure_removal(name, kept)) %}
+        {% do places.extend(dbt_anchor.places_of(removals | last)) %}
+    {% endfor %}
+    {% for removal in removals if is_confirmed %}
+        {% do dbt_anchor.list_erased(removal.scope, keys) %}
+    {% endfor %}
+    {% do places.append(dbt_anchor.log_amendment()) %}
+    {% do dbt_anchor.give_answer(dbt_anchor.remove_from(places, is_confirmed)) %}
+{% endmacro %}
+
+
+{# What is kept is kept under its former names too. #}
+{% macro erasure_removal(anchor, kept) %}
+    {% set scope, names = dbt_anchor.scope_of(anchor, kept), kept | list %}
+    {% for state in dbt_anchor.run_memory().journals.values() if state %}
+        {% for name in kept %}
+            {% for column in state.former_names.get(dbt_anchor.attribute_column(anchor, name), []) %}
+                {% do names.append(column.partition('__')[2]) %}
             {% endfor %}
         {% endfor %}
     {% endfor %}
-    {% set amendments = places | selectattr('relation') | list %}
-    {% if is_confirmed %}
-        {% for name in anchors %}
-            {% do dbt_anchor.list_erased(name, keys) %}
-        {% endfor %}
-        {% for amendment in amendments + [dbt_anchor.log_amendment()] %}
-            {% do dbt_anchor.amend(amendment, dbt_anchor.attempt_erasure) %}
-        {% endfor %}
-        {% do dbt_anchor.dispatch('forget_values')(amendments | map(attribute='relation') | list
-            + [dbt_anchor.log_relation()]) %}
-    {% endif %}
-    {% set names = [] %}
+    {{ return({'anchor': anchor, 'scope': scope, 'kept': names, 'ids': dbt_anchor.erased_keys(scope)}) }}
+{% endmacro %}
+
+
+{# Amends each of the places that is a table, if `is_confirmed`. Returns what the command must show, and build again. #}
+{% macro remove_from(places, is_confirmed) %}
+    {% set amendments, names = places | selectattr('relation') | list, [] %}
     {% for amendment in amendments %}
         {% do names.append(dbt_anchor.state_name(amendment.relation)) %}
+        {% if is_confirmed %}
+            {% do dbt_anchor.amend(amendment, dbt_anchor.attempt_erasure) %}
+        {% endif %}
     {% endfor %}
-    {% do dbt_anchor.give_answer({
+    {% if is_confirmed %}
+        {% do dbt_anchor.dispatch('forget_values')(amendments | map(attribute='relation') | list) %}
+    {% endif %}
+    {{ return({
         'tables': names | unique | list,
-        'marts': places | map(attribute='rebuilt') | select | unique | list,
+        'rebuilt': places | map(attribute='rebuilt') | select | unique | list,
         'out_of_reach': places | map(attribute='out_of_reach') | select | unique | list,
-        'compaction': dbt_anchor.compaction()}) %}
+        'compaction': dbt_anchor.compaction()}) }}
+{% endmacro %}
+
+
+{# A mistyped name would lose what it was to spare. #}
+{% macro refuse_unknown_attributes(anchor, names) %}
+    {% set metas = dbt_anchor.models_by_alias().values() | map(attribute='config.meta') %}
+    {% set known = metas | selectattr('table_type', 'eq', 'attr') | selectattr('anchor', 'eq', anchor)
+        | map(attribute='name') | sort %}
+    {% for name in names if name not in known %}
+        {% do dbt_anchor.refuse('--keep names "' ~ name ~ '", which is no attribute of ' ~ anchor
+            ~ ', so nothing was erased. Choose from: ' ~ dbt_anchor.some_of(known, 12) ~ '.') %}
+    {% endfor %}
+    {% set loaded = dbt_anchor.run_memory().journals.values() | map(attribute='mapped') | select | sum(start=[]) %}
+    {% for name in names if dbt_anchor.attribute_column(anchor, name) not in loaded %}
+        {% do dbt_anchor.refuse('No load has had ' ~ anchor ~ '.' ~ name ~ ' under that name. Build, and erase again.') %}
+    {% endfor %}
 {% endmacro %}
 
 
@@ -52,11 +85,11 @@
 {% endmacro %}
 
 
-{# After the marts are built again. #}
-{% macro finish_erasure(marts) %}
+{# After the models are built again. #}
+{% macro finish_erasure(models) %}
     {% do dbt_anchor.open_warehouse() %}
     {% set relations = [] %}
-    {% for node in graph.nodes.values() if node.resource_type == 'model' and node.name in marts %}
+    {% for node in graph.nodes.values() if node.resource_type == 'model' and node.name in models %}
         {% do relations.append(dbt_anchor.own_relation_of(node)) %}
     {% endfor %}
     {% do dbt_anchor.dispatch('forget_values')(relations) %}
@@ -111,15 +144,19 @@
 {% endmacro %}
 
 
-{# An amendment has a `relation` and its `statements`. A table that was altered keeps its old signature, so that its
+{# An amendment has a `relation` and its `statements`, or the `feed` whose copy it is, or the `column` that expires.
+   A table that was altered keeps its old signature, so that its
    next load still notices. #}
 {% macro attempt_erasure(load) %}
     {% set spec, state = load.spec, dbt_anchor.copy_of(dbt_anchor.state_of(load.spec.relation)) %}
-    {% set statements = spec.statements or dbt_anchor.landing_erasures(spec.feed) %}
+    {% set statements = dbt_anchor.landing_erasures(spec.feed) if spec.feed else spec.statements %}
     {% set is_signed = state.signature and not dbt_anchor.is_altered(spec.relation, {'exists': true, 'state': state}) %}
-    {% if state.kind == 'journal' %}
-        {% do state.erased.update({spec.anchor: dbt_anchor.erased_counts()[spec.anchor]}) %}
-        {% set statements = statements + dbt_anchor.marks_after_erasure(spec, state) %}
+    {% if spec.column %}
+        {% set statements = dbt_anchor.journal_expiries(spec, state) %}
+    {% elif state.kind == 'journal' %}
+        {% set ids = dbt_anchor.erased_keys(spec.scope) %}
+        {% do state.erased.update({spec.scope: dbt_anchor.erased_counts()[spec.scope]}) %}
+        {% set statements = statements + dbt_anchor.marks_after_blanking(spec.relation, state, ids) %}
     {% elif state.kind == 'core' %}
         {% do state.update({'generation': dbt_anchor.new_token()}) %}
     {% endif %}
@@ -130,13 +167,13 @@
 {% endmacro %}
 
 
-{# Slices that only the erased values kept apart become one. A journal of an older format has no marks yet. #}
-{% macro marks_after_erasure(spec, state) %}
-    {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ spec.relation) %}
+{# Slices that only the removed values kept apart become one. A journal of an older format has no marks yet. #}
+{% macro marks_after_blanking(journal, state, ids) %}
+    {% set columns = dbt_anchor.column_names_of(journal) %}
     {% if state.historized is none or (dbt_anchor.succession_marks() + state.mapped) | reject('in', columns) | list %}
         {{ return([]) }}
     {% endif %}
-    {{ return([dbt_anchor.succession_statement(spec.relation, state, dbt_anchor.erased_keys(spec.anchor))]) }}
+    {{ return([dbt_anchor.succession_statement(journal, state, ids)]) }}
 {% endmacro %}
 
 

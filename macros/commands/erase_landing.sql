@@ -36,10 +36,14 @@
 {% endmacro %}
 
 
-{% macro landing_amendments(anchor) %}
+{% macro landing_amendments(removal) %}
     {% set tables, amendments = dbt_anchor.landing_tables(), [] %}
+    {% set losses = [{'anchor': removal.anchor, 'scope': removal.scope}] if removal.scope else [] %}
+    {% for holder in removal.holders or [] %}
+        {% do losses.append({'anchor': removal.anchor, 'journal': holder.relation, 'listed': holder.column}) %}
+    {% endfor %}
     {% for feed, table in tables.items() if dbt_anchor.existing(table.relation) %}
-        {% if dbt_anchor.landing_blankings(tables, feed, anchor) %}
+        {% if dbt_anchor.landing_blankings(tables, feed, losses) %}
             {% do amendments.append({'relation': table.relation, 'feed': feed}) %}
         {% endif %}
     {% endfor %}
@@ -47,43 +51,101 @@
 {% endmacro %}
 
 
-{# The statements that blank every erased key in a feed's landing table. A new `copy` is not yet among the records. #}
+{# The statements that blank all that is erased or expired in a feed's landing table. A new `copy` is not yet among the
+   records. #}
 {% macro landing_erasures(feed, copy=none) %}
-    {% set anchors, statements = dbt_anchor.erased_counts({'erased': true}) if dbt_anchor.log_relation() else [], [] %}
-    {% set tables = dbt_anchor.landing_tables() if anchors else {} %}
+    {% set losses = dbt_anchor.listed_losses() if dbt_anchor.log_relation() else [] %}
+    {% set tables = dbt_anchor.landing_tables() if losses else {} %}
     {% if copy %}
-        {% do tables.setdefault(feed, {'state': dbt_anchor.state_from_copy(copy.details)}).update(copy) %}
+        {% do tables.setdefault(feed, {'state': {}}).update(copy) %}
     {% endif %}
-    {% for anchor in anchors %}
-        {% do statements.extend(dbt_anchor.landing_blankings(tables, feed, anchor)) %}
-    {% endfor %}
-    {{ return(statements) }}
+    {{ return(dbt_anchor.landing_blankings(tables, feed, losses) if losses else []) }}
 {% endmacro %}
 
 
-{# The rows are found by the key of each feed that gives the anchor's attributes from the same source table. #}
-{% macro landing_blankings(tables, feed, anchor) %}
+{# A loss is an erasure's `scope`, or a `journal` and the column that is `listed` as expired in it. #}
+{% macro listed_losses() %}
+    {% set losses, expired = [], dbt_anchor.expired_relation() %}
+    {% for scope in dbt_anchor.erased_counts({'erased': true}) %}
+        {% do losses.append({'anchor': scope.split()[0], 'scope': scope}) %}
+    {% endfor %}
+    {% if dbt_anchor.dispatch('relation_exists')(expired) %}
+        {% for journal, column in dbt_anchor.fetch_rows('select distinct journal, attribute from ' ~ expired) %}
+            {% do losses.append(
+                {'anchor': column.partition('__')[0], 'journal': dbt_anchor.beside_log(journal), 'listed': column}) %}
+        {% endfor %}
+    {% endif %}
+    {{ return(losses) }}
+{% endmacro %}
+
+
+{# The rows are found by the key of each feed that gives the attributes from the same source table. #}
+{% macro landing_blankings(tables, feed, losses) %}
     {% set table, statements = tables[feed], [] %}
-    {% for name, giver in tables.items() %}
-        {% set attributes = giver.state.feed.attributes %}
+    {% for name, giver in tables.items() if giver.state %}
         {% set is_same_table = name == feed or name in table.details.siblings or feed in giver.details.siblings %}
-        {% if is_same_table and dbt_anchor.attribute_columns_of(anchor, attributes, attributes) %}
-            {% do statements.extend(dbt_anchor.blankings_by(giver.state, table, anchor, name == feed)) %}
-        {% endif %}
+        {% for loss in losses if is_same_table %}
+            {% set lost = dbt_anchor.lost_attributes(loss, giver.state.feed) %}
+            {% if lost %}
+                {% set loss = dict(loss, columns=lost) %}
+                {% do statements.extend(dbt_anchor.blankings_by(giver.state, table, loss, name == feed)) %}
+            {% endif %}
+        {% endfor %}
     {% endfor %}
     {{ return(statements) }}
 {% endmacro %}
 
 
-{# In the `giver`'s own copy, every column goes that its loads don't need. In another feed's, only the values do. #}
-{% macro blankings_by(giver, table, anchor, is_own) %}
+{% macro lost_attributes(loss, feed) %}
+    {% if loss.scope %}
+        {% set journal = dbt_anchor.run_memory().journals.values() | selectattr('feed', 'eq', feed.name) | first %}
+        {{ return(dbt_anchor.erased_attributes(loss.scope,
+            dict(journal or {}, types=feed.attributes, attributes=feed.attributes))) }}
+    {% endif %}
+    {% set journal = dbt_anchor.state_of(loss.journal) %}
+    {% if journal.feed != feed.name %}
+        {{ return([]) }}
+    {% endif %}
+    {{ return([dbt_anchor.stored_column(journal, loss.listed)] | select('in', feed.attributes) | list) }}
+{% endmacro %}
+
+
+{# SQL that is true of a copy's rows whose value has expired. In a feed timed by the load a row has no time to tell
+   by, so those are the rows of keys that have ended. `slot` is SQL for a row's business key and time. #}
+{% macro is_expired_row(loss, slot, deleted) %}
+    {% set keys = dbt_anchor.expired_in_source(loss.journal, loss.listed, slot | length > 1) %}
+    {% if slot | length > 1 %}
+        {% set test = 'exists (select 1 from ({}) as _keys where _keys._bk = {} and _keys._through >= {})' %}
+        {{ return(test.format(keys, *slot)) }}
+    {% endif %}
+    {% set is_listed = '{} in (select _bk from ({}) as _keys)' %}
+    {% set tests = [is_listed.format(slot[0], keys)] %}
+    {% if deleted %}
+        {% set all_keys = dbt_anchor.expired_in_source(loss.journal, loss.listed, true) %}
+        {% do tests.append('(' ~ deleted ~ ') and ' ~ is_listed.format(slot[0], all_keys)) %}
+    {% endif %}
+    {{ return('(' ~ tests | join(' or ') ~ ')') }}
+{% endmacro %}
+
+
+{# From the `giver`'s own copy an erasure takes every column that its loads don't need. Otherwise only the values go. #}
+{% macro blankings_by(giver, table, loss, is_own) %}
+    {% set anchor, attributes = loss.anchor, giver.landing_key.get('attributes', {}) %}
     {% set columns, named = dbt_anchor.column_names_of(table.relation), dbt_anchor.columns_named %}
-    {% set key = giver.landing_key.get('slot', []) | selectattr('is_key') | list %}
-    {% if not dbt_anchor.can_run_on(key | map(attribute='sql') | join('\n'), giver, columns) %}
+    {% set key = giver.landing_key.get('slot', []) %}
+    {% set key = key if loss.listed else key | selectattr('is_key') | list %}
+    {% set spared = dbt_anchor.attribute_columns_of(anchor, giver.feed.attributes, giver.feed.attributes)
+        | reject('in', loss.columns) | list %}
+    {# Format 2 didn't note which columns each attribute reads. #}
+    {% if (spared and not attributes)
+        or not dbt_anchor.can_run_on(key | map(attribute='sql') | join('\n'), giver, columns) %}
         {{ return([]) }}
     {% endif %}
     {% set own = table.state.landing_key or {} %}
     {% set kept = ['_copied_since', '_erased_as'] + named(own.needs or '', columns) + table.details.get('needs', []) %}
+    {% for name in spared %}
+        {% do kept.extend(named(attributes[name], columns)) %}
+    {% endfor %}
     {% for other, sql in own.get('values', {}).items() if other != anchor or not is_own %}
         {% do kept.extend(named(sql, columns)) %}
     {% endfor %}
@@ -100,11 +162,16 @@
         and dbt_anchor.can_run_on(deciding ~ '\n' ~ slot, table.state, columns) %}
     {% set noted = named(deciding, values) if can_note else [] %}
     {% do kept.extend(named(deciding, columns) + table.details.get('decides', [])) %}
-    {% set blanked = dbt_anchor.quoted_all((columns if is_own else values) | reject('in', kept) | list + noted) %}
+    {% set doomed = columns if is_own and loss.scope else values %}
+    {% set blanked = dbt_anchor.quoted_all(doomed | reject('in', kept) | list + noted) %}
 
     {# Format 2 kept the business key's SQL. #}
-    {% set business_key = dbt_anchor.landed_slot(table.relation, key, giver)[0] if key else giver.landing_key.sql %}
-    {% set is_erased = dbt_anchor.is_erased(business_key, anchor, 'business_key') %}
+    {% set row_slot = dbt_anchor.landed_slot(table.relation, key, giver) if key else [giver.landing_key.sql] %}
+    {% if loss.scope %}
+        {% set is_erased = dbt_anchor.is_erased(row_slot[0], loss.scope, 'business_key') %}
+    {% else %}
+        {% set is_erased = dbt_anchor.is_expired_row(loss, row_slot, decides.deleted if is_own else none) %}
+    {% endif %}
     {% set statements = [] %}
     {% if noted %}
         {% do statements.append(dbt_anchor.noting_statement(table.relation, decides, is_erased)) %}

@@ -1,21 +1,43 @@
-{# Where the values of an anchor's attributes are, for each kind that names an `erasure` in spec/kinds.sql. A place is
-   a `relation` with the `statements` that take the values of erased keys away, a model to be `rebuilt`, or a table that
-   is `out_of_reach`. Tables are told by their columns, as the state of one may be lost. #}
+{# Where the values of a removal are, for each kind that names an `erasure` in spec/kinds.sql.
+
+   A removal is of the attributes of an `anchor`, but for those that are `kept`, from the `ids` of a query. An erasure's
+   has its `scope`. An expiry's is of `only` one attribute, under each of its names, and has the journals, its `holders`.
+
+   A place is a `relation` with the `statements` that take the values away, a model to be `rebuilt`, or a table that is
+   `out_of_reach`. Tables are told by their columns, as the state of one may be lost. #}
+{% macro places_of(removal) %}
+    {% set places = [] %}
+    {% for finder in dbt_anchor.kinds().values() | map(attribute='erasure') | select | list + ['hand_written_places'] %}
+        {% do places.extend(dbt_anchor[finder](removal)) %}
+    {% endfor %}
+    {{ return(places) }}
+{% endmacro %}
+
+
+{% macro is_removed(removal, name) %}
+    {{ return(name in removal.only if removal.only else name not in removal.kept) }}
+{% endmacro %}
+
 
 {# Those set aside too. They load no more, so they need none of their ranks. #}
-{% macro journal_erasures(anchor) %}
+{% macro journal_erasures(removal) %}
     {% set memory, places = dbt_anchor.run_memory(), [] %}
+    {% for holder in removal.holders or [] %}
+        {% do places.append({
+            'relation': holder.relation, 'column': holder.column, 'type': holder.state.types[holder.column],
+            'ranks': dbt_anchor.text_columns(dbt_anchor.rank_columns_among(holder.state.types))}) %}
+    {% endfor %}
     {% set attributes = memory.journals.values() | map(attribute='attributes') | select | sum(start=[]) %}
-    {% for relation in dbt_anchor.tables_beside_log() %}
+    {% for relation in dbt_anchor.tables_beside_log() if removal.scope %}
         {% set state = dbt_anchor.state_of(relation) %}
         {% if relation.identifier.startswith(('jrn_', 'reset_')) or state.kind == 'journal' %}
             {% set types = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
-            {% set columns = dbt_anchor.erasable_columns(anchor, {
+            {% set columns = dbt_anchor.erasable_columns(dbt_anchor.scope_of(removal.anchor, removal.kept), {
                 'types': types, 'attributes': attributes, 'rank_columns': dbt_anchor.rank_columns_among(types),
                 'personal_ranks': state.get('personal_ranks')}) %}
             {% if columns and '_batch' in types %}
-                {% set statement = dbt_anchor.blanking_statement(relation, columns, anchor) %}
-                {% do places.append({'relation': relation, 'statements': [statement]}) %}
+                {% set statement = dbt_anchor.blanking_statement(relation, columns, removal.scope) %}
+                {% do places.append({'relation': relation, 'statements': [statement], 'scope': removal.scope}) %}
             {% endif %}
         {% endif %}
     {% endfor %}
@@ -32,42 +54,68 @@
 {% endmacro %}
 
 
-{# The wide table is blanked at once, and its slices are joined when it is built again. #}
-{% macro core_erasures(anchor) %}
-    {% set places = [] %}
-    {% for relation in dbt_anchor.attribute_tables(anchor) %}
-        {% do places.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+{# An erasure takes its keys' values at once, and a wide table's slices are joined when it is built again. What has
+   expired is only some of a key's past, so those tables are computed again from the journals. #}
+{% macro core_erasures(removal) %}
+    {% set places, models = [], dbt_anchor.models_by_alias() %}
+    {% for relation in dbt_anchor.attribute_tables(removal) %}
+        {% if removal.only and relation.identifier in models %}
+            {% do places.append({'rebuilt': models[relation.identifier].name}) %}
+        {% else %}
+            {% do places.append(dbt_anchor.deletion_of_keys(relation, removal)) %}
+        {% endif %}
     {% endfor %}
-    {% set wide = dbt_anchor.beside_log(dbt_anchor.wide_table_name(anchor)) %}
-    {% set node = dbt_anchor.models_by_alias().get(wide.identifier) %}
-    {% if dbt_anchor.existing(wide) != 'table' %}
-        {{ return(places) }}
-    {% elif not node %}
-        {{ return(places + [dbt_anchor.deletion_of_erased(wide, anchor)]) }}
-    {% endif %}
-    {% set keys = dbt_anchor.core_parents(node) | selectattr('table_type', 'in', ['anchor', 'tie']) %}
-    {% set kept = [dbt_anchor.id_column(anchor), 'valid_from', 'valid_to']
-        + keys | map(attribute='value_column') | list %}
-    {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ wide) | reject('in', kept) | list %}
-    {% if columns %}
-        {% set statement = dbt_anchor.blanking_statement(wide, columns, anchor, dbt_anchor.quoted(kept | first)) %}
-        {% do places.extend([{'relation': wide, 'statements': [statement]}, {'rebuilt': node.name}]) %}
-    {% endif %}
+    {% set id = dbt_anchor.id_column(removal.anchor) %}
+    {% for relation in dbt_anchor.tables_beside_log() if relation.identifier.startswith('_wide_' ~ removal.anchor[:40]) %}
+        {% set columns, node = dbt_anchor.column_names_of(relation), models.get(relation.identifier) %}
+        {% if columns[0] == id %}
+            {% do places.extend(dbt_anchor.wide_erasures(relation, columns, node, removal)) %}
+        {% endif %}
+    {% endfor %}
     {{ return(places) }}
 {% endmacro %}
 
 
+{% macro wide_erasures(relation, columns, node, removal) %}
+    {% set keys, removed = columns[:2] + ['valid_from', 'valid_to'], [] %}
+    {% if node %}
+        {% set ties = dbt_anchor.core_parents(node) | selectattr('table_type', 'eq', 'tie') %}
+        {% do keys.extend(ties | map(attribute='value_column')) %}
+    {% endif %}
+    {% for name in columns if name not in keys and dbt_anchor.is_removed(removal, name) %}
+        {% do removed.append(name) %}
+    {% endfor %}
+    {% if not removed %}
+        {{ return([]) }}
+    {% elif not node %}
+        {{ return([dbt_anchor.deletion_of_keys(relation, removal)]) }}
+    {% elif removal.only %}
+        {{ return([{'rebuilt': node.name}]) }}
+    {% endif %}
+    {% set statement = dbt_anchor.blanking_statement(relation, removed, removal.scope, dbt_anchor.quoted(columns[0])) %}
+    {{ return([{'relation': relation, 'statements': [statement]}, {'rebuilt': node.name}]) }}
+{% endmacro %}
+
+
 {# Those left behind too. #}
-{% macro attribute_tables(anchor) %}
-    {% set tables = [] %}
+{% macro attribute_tables(removal) %}
+    {% set id, tables = dbt_anchor.id_column(removal.anchor), [] %}
     {% for relation in dbt_anchor.tables_beside_log() %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% if dbt_anchor.id_column(anchor) in (state.holds_values_of or [])
-            or (not state.signature and dbt_anchor.looks_like_attribute(relation, anchor)) %}
-            {% do tables.append(relation) %}
+        {% if id in (state.holds_values_of or [])
+            or (not state.signature and dbt_anchor.looks_like_attribute(relation, removal.anchor)) %}
+            {% set columns = state.types or dbt_anchor.column_names_of(relation) %}
+            {% if dbt_anchor.is_removed(removal, columns | reject('in', dbt_anchor.columns_beside_value(id)) | first) %}
+                {% do tables.append(relation) %}
+            {% endif %}
         {% endif %}
     {% endfor %}
     {{ return(tables) }}
+{% endmacro %}
+
+
+{% macro columns_beside_value(id) %}
+    {{ return([id, 'insert_ts', 'valid_from', 'valid_to']) }}
 {% endmacro %}
 
 
@@ -76,23 +124,23 @@
         {{ return(false) }}
     {% endif %}
     {% set types, id = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation), dbt_anchor.id_column(anchor) %}
-    {% set others = types | reject('in', [id, 'insert_ts', 'valid_from', 'valid_to']) | list %}
+    {% set others = types | reject('in', dbt_anchor.columns_beside_value(id)) | list %}
     {% set letters = (others | join).replace('_', '')[:3] %}
     {{ return(id in types and 'insert_ts' in types and others | length == 1
         and relation.identifier.split('_')[1] == letters) }}
 {% endmacro %}
 
 
-{% macro deletion_of_erased(relation, anchor) %}
-    {% set id = '_stored.' ~ dbt_anchor.quoted(dbt_anchor.id_column(anchor)) %}
+{% macro deletion_of_keys(relation, removal) %}
+    {% set id = '_stored.' ~ dbt_anchor.quoted(dbt_anchor.id_column(removal.anchor)) %}
     {{ return({'relation': relation,
-        'statements': ['delete from ' ~ relation ~ ' as _stored where ' ~ dbt_anchor.is_erased(id, anchor)]}) }}
+        'statements': ['delete from ' ~ relation ~ ' as _stored where ' ~ id ~ ' in (' ~ removal.ids ~ ')']}) }}
 {% endmacro %}
 
 
 {# One that is left behind can't be computed again. Where its rows don't tell whose values they have, it loses all. #}
-{% macro mart_erasures(anchor) %}
-    {% set places, tables = [], dbt_anchor.attribute_tables(anchor) | map(attribute='identifier') | list %}
+{% macro mart_erasures(removal) %}
+    {% set places, tables = [], dbt_anchor.attribute_tables(removal) | map(attribute='identifier') | list %}
     {% for node in dbt_anchor.readers_of(tables) if node.config.meta.is_mapped %}
         {% if dbt_anchor.existing(dbt_anchor.own_relation_of(node)) %}
             {% do places.append({'rebuilt': node.name}) %}
@@ -102,8 +150,8 @@
         {% set relation = dbt_anchor.relation_named(item.table) %}
         {% set state = dbt_anchor.state_of(relation) %}
         {% set has_values = tables | select('in', ((state.batches_read or {}) | join(' ')).split()) | list %}
-        {% if has_values and dbt_anchor.id_column(anchor) in state.types %}
-            {% do places.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+        {% if has_values and dbt_anchor.id_column(removal.anchor) in state.types %}
+            {% do places.append(dbt_anchor.deletion_of_keys(relation, removal)) %}
         {% elif has_values %}
             {% do places.append({'relation': relation, 'statements': ['delete from ' ~ relation ~ ' where true']}) %}
         {% endif %}
@@ -113,8 +161,8 @@
 
 
 {# A cached mart of a view that is no ref may read anything. #}
-{% macro cached_erasures(anchor) %}
-    {% set places, tables = [], dbt_anchor.attribute_tables(anchor) | map(attribute='identifier') | list %}
+{% macro cached_erasures(removal) %}
+    {% set places, tables = [], dbt_anchor.attribute_tables(removal) | map(attribute='identifier') | list %}
     {% set readers = dbt_anchor.readers_of(tables) | map(attribute='unique_id') | list %}
     {% for node in dbt_anchor.models_by_alias().values() if node.config.meta.is_cached %}
         {% set may_have_values = node.unique_id in readers or 'ref(' not in node.raw_code %}
@@ -124,8 +172,8 @@
     {% endfor %}
     {% for item in dbt_anchor.left_behind() if item.kind == 'cached' %}
         {% set relation = dbt_anchor.relation_named(item.table) %}
-        {% if dbt_anchor.id_column(anchor) in dbt_anchor.state_of(relation).types %}
-            {% do places.append(dbt_anchor.deletion_of_erased(relation, anchor)) %}
+        {% if dbt_anchor.id_column(removal.anchor) in dbt_anchor.state_of(relation).types %}
+            {% do places.append(dbt_anchor.deletion_of_keys(relation, removal)) %}
         {% else %}
             {% do places.append({'out_of_reach': item.table ~ ', which `prune` drops'}) %}
         {% endif %}
@@ -135,8 +183,8 @@
 
 
 {# The user's own tables that read the anchor's attributes. #}
-{% macro hand_written_places(anchor) %}
-    {% set places, tables = [], dbt_anchor.attribute_tables(anchor) | map(attribute='identifier') | list %}
+{% macro hand_written_places(removal) %}
+    {% set places, tables = [], dbt_anchor.attribute_tables(removal) | map(attribute='identifier') | list %}
     {% for node in dbt_anchor.readers_of(tables) if node.resource_type in ('model', 'snapshot') %}
         {% if node.config.materialized not in ('view', 'ephemeral', 'anchor_view', 'anchor_table') %}
             {% do places.append({'out_of_reach': dbt_anchor.state_name(dbt_anchor.own_relation_of(node))}) %}

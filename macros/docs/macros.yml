@@ -66,6 +66,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "alter_expire"
+    config:
+      "docs":
+        "show": false
   - name: "alter_fill"
     config:
       "docs":
@@ -225,6 +229,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "attempt_listing"
+    config:
+      "docs":
+        "show": false
   - name: "attempt_load"
     config:
       "docs":
@@ -240,6 +248,10 @@ macros:
       "docs":
         "show": false
   - name: "attribute_columns_of"
+    config:
+      "docs":
+        "show": false
+  - name: "attribute_holders"
     config:
       "docs":
         "show": false
@@ -682,6 +694,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "columns_beside_value"
+    config:
+      "docs":
+        "show": false
   - name: "columns_held"
     config:
       "docs":
@@ -1088,7 +1104,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "deletion_of_erased"
+  - name: "deletion_of_keys"
     config:
       "docs":
         "show": false
@@ -1170,6 +1186,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "due_listings"
+    config:
+      "docs":
+        "show": false
   - name: "earlier_end"
     config:
       "docs":
@@ -1210,6 +1230,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "erased_attributes"
+    config:
+      "docs":
+        "show": false
   - name: "erased_counts"
     config:
       "docs":
@@ -1226,6 +1250,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "erasure_removal"
+    config:
+      "docs":
+        "show": false
   - name: "erasures_due"
     config:
       "docs":
@@ -1235,6 +1263,46 @@ macros:
       "docs":
         "show": false
   - name: "existing"
+    config:
+      "docs":
+        "show": false
+  - name: "expire"
+    config:
+      "docs":
+        "show": false
+  - name: "expired_counts"
+    config:
+      "docs":
+        "show": false
+  - name: "expired_in_source"
+    config:
+      "docs":
+        "show": false
+  - name: "expired_layout"
+    config:
+      "docs":
+        "show": false
+  - name: "expired_relation"
+    config:
+      "docs":
+        "show": false
+  - name: "expired_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "expiries_due"
+    config:
+      "docs":
+        "show": false
+  - name: "expiry_removal"
+    config:
+      "docs":
+        "show": false
+  - name: "expiry_statements"
+    config:
+      "docs":
+        "show": false
+  - name: "expiry_steps"
     config:
       "docs":
         "show": false
@@ -1319,6 +1387,10 @@ macros:
       "docs":
         "show": false
   - name: "finish_erasure"
+    config:
+      "docs":
+        "show": false
+  - name: "finish_expiry"
     config:
       "docs":
         "show": false
@@ -1480,6 +1552,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_erasure"
+    config:
+      "docs":
+        "show": false
   - name: "has_key"
     config:
       "docs":
@@ -1586,6 +1662,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_caught_up"
+    config:
+      "docs":
+        "show": false
   - name: "is_copy_undone"
     config:
       "docs":
@@ -1598,11 +1678,19 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_expired_row"
+    config:
+      "docs":
+        "show": false
   - name: "is_idle"
     config:
       "docs":
         "show": false
   - name: "is_large"
+    config:
+      "docs":
+        "show": false
+  - name: "is_long_corrected"
     config:
       "docs":
         "show": false
@@ -1623,6 +1711,10 @@ macros:
       "docs":
         "show": false
   - name: "is_recursive"
+    config:
+      "docs":
+        "show": false
+  - name: "is_removed"
     config:
       "docs":
         "show": false
@@ -1697,6 +1789,10 @@ macros:
       "docs":
         "show": false
   - name: "journal_erasures"
+    config:
+      "docs":
+        "show": false
+  - name: "journal_expiries"
     config:
       "docs":
         "show": false
@@ -1942,6 +2038,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "listed_losses"
+    config:
+      "docs":
+        "show": false
   - name: "listed_values"
     config:
       "docs":
@@ -2053,7 +2153,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "lost_attributes"
+    config:
+      "docs":
+        "show": false
   - name: "lost_erasure_refusals"
+    config:
+      "docs":
+        "show": false
+  - name: "lost_expiry_refusals"
     config:
       "docs":
         "show": false
@@ -2077,7 +2185,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "marks_after_erasure"
+  - name: "marks_after_blanking"
     config:
       "docs":
         "show": false
@@ -2427,6 +2535,10 @@ macros:
         "show": false
   - name: "pairs_view"
     description: "The view of a many-to-many tie: both ids, both business keys and, if it is historized, the interval. `anchors` are the refs of its two anchors' tables, and `roles` what their columns are named after. A generated model is one call of this, and you can write the same by hand."
+  - name: "parsed_scope"
+    config:
+      "docs":
+        "show": false
   - name: "parsed_time"
     config:
       "docs":
@@ -2484,6 +2596,10 @@ macros:
       "docs":
         "show": false
   - name: "perspective_source"
+    config:
+      "docs":
+        "show": false
+  - name: "places_of"
     config:
       "docs":
         "show": false
@@ -2884,6 +3000,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "refuse_unknown_attributes"
+    config:
+      "docs":
+        "show": false
   - name: "refuse_unknown_keys"
     config:
       "docs":
@@ -2931,6 +3051,14 @@ macros:
       "docs":
         "show": false
   - name: "remember_state"
+    config:
+      "docs":
+        "show": false
+  - name: "removals_in_source"
+    config:
+      "docs":
+        "show": false
+  - name: "remove_from"
     config:
       "docs":
         "show": false
@@ -3058,7 +3186,15 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "scope_of"
+    config:
+      "docs":
+        "show": false
   - name: "serving_journal"
+    config:
+      "docs":
+        "show": false
+  - name: "set_aside_state"
     config:
       "docs":
         "show": false
@@ -3402,6 +3538,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "time_before"
+    config:
+      "docs":
+        "show": false
   - name: "time_bound"
     config:
       "docs":
@@ -3427,6 +3567,10 @@ macros:
       "docs":
         "show": false
   - name: "timed_now_select"
+    config:
+      "docs":
+        "show": false
+  - name: "timed_values"
     config:
       "docs":
         "show": false
@@ -3587,6 +3731,10 @@ macros:
       "docs":
         "show": false
   - name: "was_future"
+    config:
+      "docs":
+        "show": false
+  - name: "wide_erasures"
     config:
       "docs":
         "show": false

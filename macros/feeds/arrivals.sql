@@ -52,19 +52,18 @@
 {% endmacro %}
 
 
-{# An end says only that the key has ended, so its other values are dropped. So are an erased key's attributes, but
-   not its ranks: the row that won before must still win. #}
+{# An end says only that the key has ended, so its other values are dropped. So are erased and expired ones, but
+   not the ranks: the row that won before must still win. #}
 {% macro source_rows(journal) -%}
-    {%- set feed, state = journal.feed, journal.state -%}
+    {%- set feed = journal.feed -%}
     {%- set stated = feed.types | select('eq', '_valid_to') | list + feed.value_columns -%}
-    {%- set blank_if, erasures = {}, [] -%}
+    {%- set blank_if, removals = {}, dbt_anchor.removals_in_source(journal) -%}
     {%- for name in stated if '_is_end' in feed.types -%}
         {%- do blank_if.update({name: ['staged._is_end']}) -%}
     {%- endfor -%}
-    {%- for anchor in state.erased -%}
-        {%- do erasures.append('erased_' ~ loop.index ~ '.id is not null') -%}
-        {%- for name in dbt_anchor.attribute_columns_of(anchor, state.types, state.attributes) -%}
-            {%- do blank_if.setdefault(name, []).append(erasures | last) -%}
+    {%- for removal in removals -%}
+        {%- for name in removal.columns -%}
+            {%- do blank_if.setdefault(name, []).append(removal.test) -%}
         {%- endfor -%}
     {%- endfor -%}
     select {{ dbt_anchor.column_list(feed.key_columns, 'staged') }},
@@ -76,20 +75,39 @@
         {{- column }},
         {%- endfor %}
         {%- if '_is_erased' in feed.types %}
-        ({{ erasures | join(' or ') }}) as _is_erased,
+        coalesce({{ removals | map(attribute='test') | join(' or ') }}, false) as _is_erased,
         {%- endif %}
         {{ 'coalesce(_is_end, false)' if '_is_end' in feed.types else 'false' }} as _is_end,
         false as _is_missing
     from {{ journal.staging }} as staged
-    {%- for anchor in state.erased %}
-    left join {{ dbt_anchor.erased_relation() }} as erased_{{ loop.index }}
-        on erased_{{ loop.index }}.anchor = {{ dbt_anchor.text_literal(anchor) }}
-        and erased_{{ loop.index }}.business_key = {{ dbt_anchor.feed_key_text(feed, 'staged') }}
+    {%- for removal in removals %}
+    left join ({{ removal.query }}) as {{ removal.alias }}
+        on {{ removal.alias }}._bk = {{ dbt_anchor.feed_key_text(feed, 'staged') }}
     {%- endfor %}
     {%- if journal.bound is not none %}
     where _increment >= {{ dbt_anchor.increment_literal(feed, journal.bound) }} or _increment is null
     {%- endif %}
 {%- endmacro %}
+
+
+{# Each has a `query` of keys, to be joined as its `alias`, and the `columns` to blank where its `test` is true. #}
+{% macro removals_in_source(journal) %}
+    {% set state, removals = journal.state, [] %}
+    {% for scope in state.erased %}
+        {% do removals.append({
+            'alias': '_erased_' ~ loop.index, 'test': '_erased_' ~ loop.index ~ '._bk is not null',
+            'query': dbt_anchor.erased_keys(scope, 'business_key as _bk'),
+            'columns': dbt_anchor.erased_attributes(scope, state)}) %}
+    {% endfor %}
+    {% for listed in state.expired %}
+        {% set alias = '_expired_' ~ loop.index %}
+        {% do removals.append({
+            'alias': alias, 'columns': [dbt_anchor.stored_column(state, listed)],
+            'test': alias ~ ('._through >= staged._valid_from' if state.is_timed_by_source else '._bk is not null'),
+            'query': dbt_anchor.expired_in_source(journal.relation, listed, state.is_timed_by_source)}) %}
+    {% endfor %}
+    {{ return(removals) }}
+{% endmacro %}
 
 
 {% macro arrival_survey(journal, table) -%}

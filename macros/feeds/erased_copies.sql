@@ -32,16 +32,16 @@
 
 
 {# For a staging view's state, all as SQL over the landing table: the parts of its `slot`, each anchor's `values`,
-   what a load still `needs` of an erased key, and what it `decides` by, which `_erased_as` can stand in for. #}
+   each of its `attributes`, what a load still `needs` of an erased key, and what it `decides` by, which `_erased_as` can stand in for. #}
 {% macro landing_key(spec, given, columns=[]) %}
     {% if not spec.feed.landing and '_erased_as' not in columns %}
         {{ return(none) }}
     {% endif %}
-    {% set needs, values, attributes = [], {}, [] %}
+    {% set needs, values, attributes = [], {}, {} %}
     {% for name in spec.feed.attributes %}
         {% set anchor, sql = name.partition('__')[0], spec.outputs[name].parts[0].sql %}
         {% do values.update({anchor: values.get(anchor, '') ~ '\n' ~ sql}) %}
-        {% do attributes.append(sql) %}
+        {% do attributes.update({name: sql}) %}
     {% endfor %}
     {% set slot = dbt_anchor.slot_columns(spec.feed) if spec.outputs else [] %}
     {% set decides = {'filter': spec.filter, 'deleted': dbt_anchor.deleted_test(spec, given), 'choose': []} %}
@@ -50,7 +50,7 @@
         {% if name.startswith('_choose_') %}
             {% do decides.choose.append([sql, spec.feed.choose[decides.choose | length]]) %}
             {# The rows of a `changes` feed compete with earlier loads too, by what their journal keeps. #}
-            {% set is_forgotten = sql in attributes and dbt_anchor.type_family(given[name]) == 'text' %}
+            {% set is_forgotten = sql in attributes.values() and dbt_anchor.type_family(given[name]) == 'text' %}
             {% if spec.feed.identity.kind == 'changes' and not is_forgotten %}
                 {% do needs.append(sql) %}
             {% endif %}
@@ -60,6 +60,6 @@
     {% endfor %}
     {{ return({
         'table': dbt_anchor.address_of(spec.table), 'slot': dbt_anchor.parts_of(dbt_anchor.subset(spec.outputs, slot)),
-        'values': values, 'needs': needs | join('\n'), 'decides': decides,
+        'values': values, 'attributes': attributes, 'needs': needs | join('\n'), 'decides': decides,
         'heeds_erasure': '_erased_as' in columns}) }}
 {% endmacro %}

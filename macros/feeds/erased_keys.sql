@@ -1,5 +1,31 @@
 {# The table `_erased` lists the keys whose attributes must stay blank. A journal's state counts those that it has
-   blanked, so that a journal from before an erasure is blanked again. #}
+   blanked, so that a journal from before an erasure is blanked again. Its column `anchor` holds a scope: the anchor's
+   name, and after `erase --keep` also the attributes that are spared, as in `employee except grade pay`. #}
+
+{% macro scope_of(anchor, kept) %}
+    {{ return(anchor ~ ' except ' ~ kept | unique | sort | join(' ') if kept else anchor) }}
+{% endmacro %}
+
+
+{% macro parsed_scope(scope) %}
+    {{ return({'anchor': scope.split()[0], 'kept': scope.split()[2:]}) }}
+{% endmacro %}
+
+
+{# A journal's columns with the attributes that a scope erases. One that is spared stays so under its other names. #}
+{% macro erased_attributes(scope, state) %}
+    {% set parsed, spared = dbt_anchor.parsed_scope(scope), [] %}
+    {% for name in parsed.kept %}
+        {% set column = dbt_anchor.attribute_column(parsed.anchor, name) %}
+        {% do spared.append(column) %}
+        {% for later, earlier in (state.former_names or {}).items() if column in earlier + [later] %}
+            {% do spared.extend(earlier + [later]) %}
+        {% endfor %}
+    {% endfor %}
+    {% set columns = dbt_anchor.attribute_columns_of(parsed.anchor, state.types, state.attributes) %}
+    {{ return(columns | reject('in', spared) | list) }}
+{% endmacro %}
+
 
 {% macro erased_relation() %}
     {{ return(dbt_anchor.beside_log('_erased')) }}
@@ -12,7 +38,7 @@
 {% endmacro %}
 
 
-{# For each anchor, how many of its keys are erased. #}
+{# For each scope, how many keys are erased. #}
 {% macro erased_counts(journal_state={}) %}
     {% set relation, counts = dbt_anchor.erased_relation(), {} %}
     {% if dbt_anchor.existing(relation)
@@ -59,8 +85,8 @@
 
 
 {# The columns to blank for an erased key. Where it is not known which ranks are personal, any text may be. #}
-{% macro erasable_columns(anchor, state) %}
-    {% set columns = dbt_anchor.attribute_columns_of(anchor, state.types, state.attributes) %}
+{% macro erasable_columns(scope, state) %}
+    {% set columns = dbt_anchor.erased_attributes(scope, state) %}
     {% if not columns %}
         {{ return([]) }}
     {% elif state.personal_ranks is none %}
@@ -78,8 +104,9 @@
     {% for name in feed.attributes if name.partition('__')[0] not in anchors %}
         {% do anchors.append(name.partition('__')[0]) %}
     {% endfor %}
-    {% for former in (known.state.erased or {}) if former in counts and former not in anchors %}
-        {% for anchor in anchors if not dbt_anchor.attribute_columns_of(anchor, known.state.mapped, []) %}
+    {% for former in (known.state.erased or {}) if former in counts and former.split()[0] not in anchors %}
+        {% for name in anchors if not dbt_anchor.attribute_columns_of(name, known.state.mapped, []) %}
+            {% set anchor = dbt_anchor.scope_of(name, dbt_anchor.parsed_scope(former).kept) %}
             {% set text = 'keep the erased keys of ' ~ former ~ ' erased in ' ~ anchor %}
             {% do alterations.append(dbt_anchor.alteration('carry_erasures', text, former=former, anchor=anchor)) %}
             {% do counts.update({anchor: [counts[former], counts.get(anchor, 0)] | max}) %}
@@ -136,6 +163,13 @@ where anchor = {{ literal(alteration.former) }} and not {{ dbt_anchor.is_erased(
 
 {% macro is_erased(key, anchor, listed_as='id') %}
     {{ return(key ~ ' in (' ~ dbt_anchor.erased_keys(anchor, listed_as) ~ ')') }}
+{% endmacro %}
+
+
+{# SQL for whether some of the attributes of the key with this id are erased. #}
+{% macro has_erasure(id, anchor) %}
+    {{ return("{} in (select _erased.id from {} as _erased where strpos(concat(_erased.anchor, ' '), {}) = 1)".format(
+        id, dbt_anchor.erased_relation(), dbt_anchor.text_literal(anchor ~ ' '))) }}
 {% endmacro %}
 
 

@@ -78,6 +78,7 @@ select * from {{ staging }}
     {{ return({
         'contents': dbt_anchor.journal_contents(spec.relation) if dbt_anchor.is_altered(spec.relation, known) else none,
         'erased': dbt_anchor.erased_counts(known.state),
+        'expired': dbt_anchor.expired_counts(spec.relation, known.state),
         'copied_since': dbt_anchor.copied_since(feed),
         'landed_copy': dbt_anchor.landed_copy(feed),
     }) }}

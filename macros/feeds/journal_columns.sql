@@ -7,6 +7,7 @@
     {% do alterations.extend(dbt_anchor.retypings(state, feed)) %}
     {% do alterations.extend(dbt_anchor.rerankings(state, feed)) %}
     {% do alterations.extend(dbt_anchor.erasures_due(state, feed, known)) %}
+    {% do alterations.extend(dbt_anchor.expiries_due(state, known.facts.get('expired', state.expired), known.token)) %}
     {# No batch was noted for a column while it was out of the sheet, so its readers start again. #}
     {% for name in feed.value_columns if name not in before.mapped %}
         {% do dbt_anchor.renew_column(state, name, known.token) %}

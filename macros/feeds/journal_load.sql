@@ -8,7 +8,7 @@
     {% if feed.is_retired or feed.is_unread %}
         {{ return({}) }}
     {% endif %}
-    {% if before.erased and before.personal_ranks %}
+    {% if (before.erased or before.expired) and before.personal_ranks %}
         {% set feed = dict(feed, types=dict(feed.types, _is_erased='boolean')) %}
     {% endif %}
     {% set journal = {

@@ -48,7 +48,7 @@ from {{ relation }} as _journal
     {% endfor %}
     {% set batch = contents.batch %}
     {{ return(dict(state,
-        types=types, mapped=state.mapped | select('in', types) | list, erased={}, has_statements=batch > 0,
+        types=types, mapped=state.mapped | select('in', types) | list, erased={}, expired={}, has_statements=batch > 0,
         batch=batch, last_late_batch=batch, rows=contents.rows, loaded_at=contents.loaded_at, has_loaded=batch > 0,
         changed_in=dict.fromkeys(['_keys', '_any'] + types | list, [batch, batch]), is_first_batch_flat=false,
         historized=none, content_token=token, query_hash=none, watermark=none)) }}

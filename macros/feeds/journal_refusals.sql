@@ -8,7 +8,8 @@
         {% do refusals.extend(dbt_anchor.type_refusals(state, feed, known.request)) %}
         {% do refusals.extend(dbt_anchor.turned_tie_refusals(state, feed, known.request)) %}
     {% endif %}
-    {{ return(refusals + dbt_anchor.lost_erasure_refusals(state, feed, known)) }}
+    {{ return(refusals + dbt_anchor.lost_erasure_refusals(state, feed, known)
+        + dbt_anchor.lost_expiry_refusals(feed, known)) }}
 {% endmacro %}
 
 

@@ -1,5 +1,5 @@
 {# For `erase`. Nothing tells which of a KPI's dimensions came from whose values, so each table that has any is named. #}
-{% macro kpi_erasures(anchor) %}
+{% macro kpi_erasures(removal) %}
     {% set places = [] %}
     {% for id, history in dbt_anchor.built_histories(none, {}) | dictsort %}
         {% if dbt_anchor.fetch_rows('select 1 from ' ~ history ~ ' as _kept where dimensions is not null limit 1') %}

@@ -59,7 +59,7 @@
 {% endmacro %}
 
 
-{# The first journal to be cloned copies the erased keys and the records for them all. #}
+{# The first journal to be cloned copies the records, and what is erased or expired, for them all. #}
 {% macro clone_bookkeeping(original, relation) %}
     {% if dbt_anchor.run_memory().setdefault('bookkeeping_copied_by', model.unique_id) != model.unique_id %}
         {{ return(none) }}
@@ -70,6 +70,11 @@
         {% do dbt_anchor.create_table(own, dbt_anchor.erased_layout()) %}
         {% do dbt_anchor.run_sql('insert into ' ~ own ~ ' select * from ' ~ erased ~ ' as theirs where not exists ('
             ~ 'select 1 from ' ~ own ~ ' as ours where ours.anchor = theirs.anchor and ours.id = theirs.id)') %}
+    {% endif %}
+    {% set expired = original.incorporate(path={'identifier': '_expired'}) %}
+    {% if dbt_anchor.existing(expired) %}
+        {% do dbt_anchor.create_table(dbt_anchor.expired_relation(), dbt_anchor.expired_layout()) %}
+        {% do dbt_anchor.run_sql('insert into ' ~ dbt_anchor.expired_relation() ~ ' select * from ' ~ expired) %}
     {% endif %}
     {% do dbt_anchor.clone_records(original) %}
 {% endmacro %}

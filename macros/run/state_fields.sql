@@ -24,8 +24,9 @@
     {% set ranks = {'rank_columns': {}, 'ranking_hash': none, 'personal_ranks': []} %}
     {# When each aspect was first loaded, which is the time of a takeover, and by which run the first of them. #}
     {% set takeovers = {'first_loaded_at': {}, 'first_loaded_by': none, 'undone_first_loads': {}} %}
-    {# `erased` counts each anchor's blanked keys. A reset replaces `table_token`. #}
-    {% set mending = {'undone_at': none, 'erased': {}, 'resets': 0, 'is_reset_spent': false, 'table_token': none} %}
+    {# `erased` and `expired` count the rows of those lists that it has heeded. A reset replaces `table_token`. #}
+    {% set mending = {
+        'undone_at': none, 'erased': {}, 'expired': {}, 'resets': 0, 'is_reset_spent': false, 'table_token': none} %}
     {# `changed_in` has each aspect's last two batches, and `historized` the columns that the slices follow. #}
     {% set progress = {
         'batch': 0, 'rows': 0, 'loaded_at': none, 'has_loaded': false, 'watermark': none, 'query_hash': none,

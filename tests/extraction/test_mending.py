@@ -137,3 +137,22 @@ def test_lost_columns_are_all_named_and_can_be_retired(warehouse):
     of_key = "select {}, valid_from, valid_to from intermediate.{} where client_id = '" + uid(0) + "'"
     assert warehouse.query(of_key.format("fax", "cl_fax_client_fax_his")) == [("F", "2026-03-01", "2026-03-03")]
     assert warehouse.query(of_key.format("pay", "cl_pay_client_pay_his")) == [(5, "2020-01-01", "2021-01-01")]
+
+
+def test_a_copy_loses_what_has_expired_and_keeps_what_erase_spares(duck, lite, command):
+    lite("""
+        create table staff (id integer, address text, pay integer, since date);
+        insert into staff values (1, 'Old Lane', 10, '2001-01-01'), (1, 'New Street', 20, '2005-01-01')""")
+    duck.sheet(
+        sources="source,table,connection,kind,key,valid_from\ns,staff,lite,history,id,since",
+        anchors="name,key_type,feed\nemployee,integer,staff",
+        attributes="anchor,name,type,historized,keep_for\nemployee,address,text,yes,3 years\nemployee,pay,integer,yes,",
+    )
+    command(duck, "extract")
+    duck.build()
+    for removal, addresses in [("expire", [None, "New Street"]), ("erase employee 1 --keep pay", [None, None])]:
+        for arguments in ([*removal.split(), "--yes"], ["extract"]):
+            command(duck, *arguments)
+            assert duck.query("select address, cast(pay as integer) from landing.s__staff order by since") == list(
+                zip(addresses, [10, 20], strict=True)
+            )

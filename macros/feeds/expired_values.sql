@@ -1,0 +1,113 @@
+{# The table `_expired` lists what `expire` has removed, so that it stays away. A row says that a journal's `attribute`,
+   which is a column, is gone from a key's statements `through` a time. If the feed still gives the value of a key that
+   has ended, the row has when it `ended_at`. A row with no key is for the statements that didn't stand at that time.
+   A journal's state counts the rows that it has heeded, so that one from before an expiry is blanked again. #}
+
+{% macro expired_relation() %}
+    {{ return(dbt_anchor.beside_log('_expired')) }}
+{% endmacro %}
+
+
+{% macro expired_layout() %}
+    {{ return({'columns': {
+        'journal': 'text', 'attribute': 'text', 'id': 'uuid', 'business_key': 'text', 'through': 'timestamptz',
+        'ended_at': 'timestamptz'}}) }}
+{% endmacro %}
+
+
+{# For each of a journal's columns, how many rows the list has. #}
+{% macro expired_counts(journal, journal_state={}) %}
+    {% set relation, counts = dbt_anchor.expired_relation(), {} %}
+    {% if dbt_anchor.existing(relation)
+        or (journal_state.expired and dbt_anchor.dispatch('relation_exists')(relation)) %}
+        {% set query = 'select attribute, count(*) as listed from {} where journal = {} group by 1'.format(
+            relation, dbt_anchor.text_literal(journal.identifier)) %}
+        {% for column, count in dbt_anchor.fetch_rows(query) %}
+            {% do counts.update({column: count | int}) %}
+        {% endfor %}
+    {% endif %}
+    {{ return(counts) }}
+{% endmacro %}
+
+
+{% macro expired_rows(journal, column) %}
+    {{ return('{} as _expired where _expired.journal = {} and _expired.attribute = {}'.format(
+        dbt_anchor.expired_relation(), dbt_anchor.text_literal(journal.identifier), dbt_anchor.text_literal(column))) }}
+{% endmacro %}
+
+
+{# The alterations that make a journal heed the list, which `counts` describes. It changes `state` to match. #}
+{% macro expiries_due(state, counts, token) %}
+    {% set alterations = [] %}
+    {% for listed, count in counts.items() if state.batch and state.expired.get(listed) != count %}
+        {% set column = dbt_anchor.stored_column(state, listed) %}
+        {% if column %}
+            {% set text = 'blank the expired values of ' ~ dbt_anchor.shown_column(column) %}
+            {% do alterations.append(dbt_anchor.alteration('expire', text,
+                listed=listed, column=column, type=state.types[column], ranks=state.personal_ranks or [])) %}
+            {% do dbt_anchor.renew_column(state, column, token) %}
+        {% endif %}
+    {% endfor %}
+    {% do state.update({'expired': counts}) %}
+    {{ return(alterations) }}
+{% endmacro %}
+
+
+{% macro alter_expire(relation, alteration, layout) %}
+    {% do dbt_anchor.run_all(dbt_anchor.expiry_statements(relation, alteration)) %}
+{% endmacro %}
+
+
+{% macro expiry_statements(journal, expiry) %}
+    {% set rows, column = dbt_anchor.expired_rows(journal, expiry.listed), dbt_anchor.quoted(expiry.column) %}
+    {% set update = 'update {} as _stored set {} = null\nwhere {} is not null and '.format(
+        journal, ([column] + expiry.ranks) | join(' = null, '), column) %}
+    {% set statements = [update ~ 'exists (select 1 from ' ~ rows
+        ~ ' and _expired.id = _stored._id and _expired.through >= _stored._valid_from)'] %}
+    {% set cutoff = dbt_anchor.fetch_value('select max(through) from ' ~ rows ~ ' and id is null') %}
+    {% if cutoff %}
+        {% do statements.append(update ~ dbt_anchor.is_long_corrected(journal, expiry.column, expiry.type, cutoff)) %}
+    {% endif %}
+    {{ return(statements) }}
+{% endmacro %}
+
+
+{# SQL for whether the statement `_stored` was corrected, withdrawn or undone, with no word of its time since `cutoff`.
+   `_as_known` would still show its value. That is no secret if the statement which stands has it too. #}
+{% macro is_long_corrected(journal, column, type, cutoff) -%}
+_stored._superseded_at = _stored._valid_from and not exists (
+    select 1 from {{ journal }} as _rival
+    where _rival._id = _stored._id and _rival._valid_from = _stored._valid_from
+        and (_rival._loaded_at >= {{ dbt_anchor.time_literal(cutoff) }}
+            or _rival._superseded_at is distinct from _rival._valid_from
+                and not ({{ dbt_anchor.any_differs({column: type}, '_rival', '_stored') }}))
+)
+{%- endmacro %}
+
+
+{# A query of the keys, as text in `_bk`, whose rows in the source are not to be read `_through` a time. A feed that is
+   timed by the load gives only present values, which count as expired for as long as their key stays ended. #}
+{% macro expired_in_source(journal, listed, is_timed) %}
+    {% set rows = dbt_anchor.expired_rows(journal, listed) %}
+    {% set query = 'select business_key as _bk, max(through) as _through from {} and {} group by 1' %}
+    {% set anchor = listed.partition('__')[0] %}
+    {% set keys = dbt_anchor.beside_log(dbt_anchor.anchor_table_name(anchor)) %}
+    {% if is_timed or not dbt_anchor.existing(keys) %}
+        {{ return(query.format(rows, 'id is not null' if is_timed else 'ended_at is not null')) }}
+    {% endif %}
+    {{ return(query.format(rows, ('exists (select 1 from {} as _keys '
+        ~ 'where _keys.{} = _expired.id and _keys.deleted_ts = _expired.ended_at)').format(
+        keys, dbt_anchor.quoted(dbt_anchor.id_column(anchor))))) }}
+{% endmacro %}
+
+
+{% macro lost_expiry_refusals(feed, known) %}
+    {% for listed, count in (known.state.expired or {}).items() if feed.name not in known.request.accept %}
+        {% if known.facts.expired is mapping and known.facts.expired.get(listed, 0) < count %}
+            {{ return(['The table _expired has lost rows of ' ~ dbt_anchor.shown_column(listed) ~ ', so the feed '
+                ~ feed.name ~ ' may bring expired values back. Restore that table. Or build once with '
+                ~ dbt_anchor.var_advice('accept', feed.name) ~ ', and then run `dbt-anchor expire`.']) }}
+        {% endif %}
+    {% endfor %}
+    {{ return([]) }}
+{% endmacro %}
