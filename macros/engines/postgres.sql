@@ -139,13 +139,6 @@
 {% endmacro %}
 
 
-{# A merge takes keys in the order of their ids, and so pages at random. A bitmap scan reads them in order. #}
-{% macro postgres__prefetch(relation, column, ids) %}
-    {% do dbt_anchor.postgres_run_with({'enable_indexscan': 'off', 'enable_seqscan': 'off'},
-        'select max(ctid) from ' ~ relation ~ ' where ' ~ column ~ ' = any (array(' ~ ids ~ ' limit 1000000))') %}
-{% endmacro %}
-
-
 {% macro postgres_run_with(settings, statement) %}
     {% set statements = [statement] %}
     {% for name, value in settings.items() %}
