@@ -2495,10 +2495,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "postgres__prefetch"
-    config:
-      "docs":
-        "show": false
   - name: "postgres__prepare_landing"
     config:
       "docs":
