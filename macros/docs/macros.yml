@@ -2683,10 +2683,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "postgres__prefetch"
-    config:
-      "docs":
-        "show": false
   - name: "postgres__prepare_landing"
     config:
       "docs":
