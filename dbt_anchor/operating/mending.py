@@ -56,7 +56,8 @@ def erase(connection: Connection, anchor: str, keys: list[str], kept: list[str])
     ask = partial(connection.ask, "erase", anchor=anchor, keys=ids, kept=kept)
     answer, spared = ask(), f" but {', '.join(kept)}" if kept else ""
     preview = [
-        f"This will erase every attribute{spared} of the {anchor} {', '.join(ids)}, for good. It can't be undone."
+        f"This will erase every attribute{spared} of the {anchor} {', '.join(ids)}, for good. It can't be undone.",
+        *section(f"It also erases these, which are the same {anchor}:", answer["linked"]),
     ]
 
     def apply() -> str:

@@ -22,6 +22,14 @@ REGISTRY_COLUMNS = {
     "is_historized": "Whether it keeps intervals.",
     "description": "What it means.",
 }
+LINK_COLUMNS = {
+    "_id": "The id of a key that a link names, or once named.",
+    "_bk": "Its business key.",
+    "_survivor_id": "The id under which its group is shown.",
+    "_survivor_bk": "The business key of that survivor.",
+    "_rank": "Its place in the group, in which the survivor is 1. Within a feed, the lowest that has a value gives it.",
+    "_revision": "It rises whenever a load touches the group.",
+}
 LOG_COLUMNS = {
     "name": "The table.",
     "source": "The feed that it loads from.",
@@ -63,7 +71,8 @@ def anchor_nodes(anchor: Anchor, pair_views: dict[str, str]) -> list[Node]:
     keys.tests.append({"dbt_anchor.intact": {"name": f"{anchor.name}_is_intact", "arguments": {"tables": tables}}})
     pairs = [_pairs_view(tie, pair_views[tie.table]) for tie in anchor.ties if tie.table in pair_views]
     perspectives = [node for access in anchor.audiences for node in _perspectives(anchor, access)]
-    return [keys, life, *narrower_lives, *members, *perspectives, *pairs]
+    links = _links_and_aliases(anchor, anchor.same_as) if anchor.same_as else []
+    return [keys, life, *narrower_lives, *members, *links, *perspectives, *pairs]
 
 
 def access_meta(anchors: list[Anchor], access: str) -> dict[str, Any]:
@@ -102,6 +111,7 @@ def _keys_and_lives(anchor: Anchor) -> list[Node]:
         "key_type": anchor.row.key_type,
         "feed": _journals([(feed, feed.successor) for feed in anchor.feeds]),
         "keyed_by": [ref(feed.journal) for feed in anchor.keyed_by],
+        "links": anchor.same_as and ref(anchor.same_as.table),
     }
     named_by = [(ref(feed.journal), columns) for feed, columns in anchor.named_by]
     feeds = [*anchor.feeds, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)]
@@ -169,6 +179,21 @@ def _tie(tie: Tie) -> Node:
     if tie.row.cardinality == "one-to-one":
         node.tests.append({"dbt_anchor.one_to_one": {"name": f"{tie.table}_is_one_to_one"}})
     return node
+
+
+def _links_and_aliases(anchor: Anchor, tie: Tie) -> list[Node]:
+    sql = call("same_as", anchor=anchor.name, key_type=anchor.row.key_type, journal=_member_journals(tie))
+    folder = PurePosixPath("intermediate", anchor.row.domain)
+    links = Node(tie.table, folder, "links", sql, tie.description, tie.origin, described(LINK_COLUMNS))
+    links.dag_id = tie.feed.dag_id
+    columns = {
+        anchor.bk: Column(f"The business key of a {anchor.name} that was merged into another.", tie.origin),
+        anchor.id: Column(f"The id of the {anchor.name} under which it is shown.", anchor.table),
+    }
+    sql = call("aliases_view", anchor=anchor.name, links=ref(tie.table))
+    description = f"Each key that is a duplicate of another {anchor.name}, and where to find it."
+    folder = PurePosixPath("marts", anchor.row.domain)
+    return [links, Node(anchor.aliases, folder, "aliases", sql, description, tie.origin, columns)]
 
 
 def _pairs_view(tie: Tie, name: str) -> Node:

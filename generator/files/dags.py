@@ -103,7 +103,10 @@ def _feed_models(dag: Dag, warehouse: Warehouse) -> list[str]:
     feeds = set(dag.feeds)
     models = ["_log", "_anchor_model", *(f"+{feed.journal if feed.key_types else feed.staging}" for feed in dag.feeds)]
     for anchor in warehouse.anchors:
-        if feeds & {*anchor.feeds, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)}:
+        ends = [anchor, *(tie.second for tie in anchor.ties)]
+        linking = [feed for end in ends if end.same_as for feed in end.same_as.feeds]
+        if feeds & {*anchor.feeds, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by), *linking}:
+            models += [anchor.same_as.table, anchor.aliases] if anchor.same_as else []
             models += [anchor.table, anchor.life, *(attribute.table for attribute in anchor.attributes)]
             models += [tie.table for tie in anchor.ties]
             models += [anchor.perspective(kind, access) for access in anchor.audiences for kind in ("now", "history")]

@@ -89,7 +89,7 @@ def _ordered_marts(warehouse: Warehouse, others: list[Node], project: Project, f
     """What a mart must wait for follows from what every model reads, its own SQL included."""
     generated = [node for node in [*others, *map(mart_node, warehouse.marts)] if node.sql]
     refs = project.refs | {node.name: node.refs for node in generated}
-    perspectives = [node.name for node in others if node.kind in ("perspective", "pairs", "knot")]
+    perspectives = [node.name for node in others if node.kind in ("perspective", "pairs", "aliases", "knot")]
     gates = order_marts(warehouse.marts, refs, referring_cells(warehouse.sheet), perspectives, faults)
     return [*map(mart_node, warehouse.marts), *(gate_node(*gate) for gate in gates.items())]
 

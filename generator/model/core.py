@@ -27,7 +27,8 @@ class Core:
             shared = ("type", "historized", "access", "keep_for")
             self._add_attribute(join_rows(attributes, shared, self._feeds, faults))
         for ties in self._ties_by_role(sheet.ties):
-            self._add_tie(join_rows(ties, ("cardinality", "role1", "historized"), self._feeds, faults))
+            tie = join_rows(ties, ("cardinality", "role1", "historized"), self._feeds, faults)
+            (self._add_same_as if tie.is_same_as else self._add_tie)(tie)
         for built in self.anchors.values():
             self._check_anchor(built)
         self._feeds.check_successors()
@@ -92,7 +93,8 @@ class Core:
             first, second = self.anchor_in(row, "anchor1"), self.anchor_in(row, "anchor2")
             feed = self._feed_in(row, first)
             if first and second and feed:
-                groups.setdefault((first, second, row.role2), []).append(Tie(row, feed, first, second))
+                tie = Tie(row, feed, first, second)
+                groups.setdefault((first, second, tie.role if tie.is_same_as else row.role2), []).append(tie)
         return list(groups.values())
 
     def _add_attribute(self, attribute: Attribute) -> None:
@@ -120,6 +122,24 @@ class Core:
             (given.feed.pairs if tie.is_many_to_many else given.feed.ties).append(given)
         tie.first.ties.append(tie)
         tie.second.incoming.append(tie)
+
+    def _add_same_as(self, tie: Tie) -> None:
+        anchor, place = tie.first, tie.row.at.cell("cardinality")
+        if tie.second is not anchor:
+            self.faults.add(tie.row.at.cell("anchor2"), f"same-as links keys of one anchor. Write {anchor.name} here.")
+            return
+        for name in (tie.table, anchor.aliases):
+            self.models.take(name, place)
+        self._journal_columns.take(tie.journal_column, place)
+        for given in tie.inputs:
+            for column in ("role1", "role2", "historized", "required"):
+                if getattr(given.row, column):
+                    problem = "a same-as link has no roles and no rule, and holds for all time. Clear this."
+                    self.faults.add(given.row.at.cell(column), problem)
+            self._check_tie_row(given)
+            self._read_by(given.feed, [anchor], given.row)
+            given.feed.ties.append(given)
+        anchor.same_as = tie
 
     def _check_tie_row(self, tie: Tie) -> None:
         row, parts = tie.row, len(tie.second.row.key_type)

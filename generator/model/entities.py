@@ -92,6 +92,7 @@ class Anchor:
     attributes: list[Attribute] = field(default_factory=list)
     ties: list[Tie] = field(default_factory=list)  # those that it is the first anchor of
     incoming: list[Tie] = field(default_factory=list)
+    same_as: Tie | None = None  # the links between its own keys, which are in neither list
 
     @property
     def name(self) -> str:
@@ -119,6 +120,15 @@ class Anchor:
         return str(spec.business_key_column(self.name))
 
     @property
+    def aliases(self) -> str:
+        return short(f"{self.name}_aliases")
+
+    @property
+    def is_linked(self) -> bool:
+        """Whether links bear on its wide rows."""
+        return any(anchor.same_as for anchor in [self, *(tie.second for tie in self.to_one)])
+
+    @property
     def audiences(self) -> list[str]:
         """It has views for each of these: "" for every reader, and the access of each restricted attribute."""
         return sorted({"", *(attribute.access for attribute in self.attributes)})
@@ -135,7 +145,7 @@ class Anchor:
 
         Its rows also show when a restricted value changed, if only by their number in a query's plan.
         """
-        if len(self.feeds) != 1 or set(self.feeds[0].accesses) - {access}:
+        if len(self.feeds) != 1 or self.is_linked or set(self.feeds[0].accesses) - {access}:
             return True
         [feed] = self.feeds
         owners = [attribute.anchor for attribute in feed.attributes if attribute.is_historized]
@@ -266,16 +276,22 @@ class Tie(Member[TieRow]):
         return self.row.cardinality == "many-to-many"
 
     @property
+    def is_same_as(self) -> bool:
+        return self.row.cardinality == "same-as"
+
+    @property
     def is_historized(self) -> bool:
-        return any(tie.row.historized or tie.feed.row.valid_to for tie in self.inputs)
+        return not self.is_same_as and any(tie.row.historized or tie.feed.row.valid_to for tie in self.inputs)
 
     @property
     def role(self) -> str:
-        return self.row.role2 or self.second.name
+        return "same_as" if self.is_same_as else self.row.role2 or self.second.name
 
     @cached_property
     def table(self) -> str:
         first, second = self.first.name, self.second.name
+        if self.is_same_as:
+            return str(spec.links_table_name(first))
         role = f"_{self.row.role2}" if self.row.role2 else ""
         return short(f"{first[:2]}_{second[:2]}_{first}_{second}{role}{'_his' * self.is_historized}")
 
@@ -293,6 +309,8 @@ class Tie(Member[TieRow]):
 
     @property
     def description(self) -> str:
+        if self.is_same_as:
+            return self.written_description or f"Which keys are one and the same {self.first.name}."
         first, second = (anchor.row.description or anchor.name for anchor in (self.first, self.second))
         return self.written_description or f"{first} → {second}" + (f" ({self.row.role2})" if self.row.role2 else "")
 

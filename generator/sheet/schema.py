@@ -12,7 +12,7 @@ from generator.sheet.retention import Retention, retention
 from generator.sheet.types import KEY_TYPES, SPELLINGS, parse_type_or_knot
 
 KINDS = ("current", "changes", "history")
-CARDINALITIES = ("many-to-one", "many-to-many", "one-to-one")
+CARDINALITIES = ("many-to-one", "many-to-many", "one-to-one", "same-as")
 HISTORIES = ("none", "period", "daily", "weekly", "monthly", "quarterly", "yearly")
 OPTIONS = ("description", "label")
 GRAINS = ("day", "week", "month")
@@ -156,11 +156,16 @@ class TieRow(Row):
     role1: v.Name = column("What the first is in this tie. It names the column.", "")
     role2: v.Name = column("What the second is. Needed to tie an anchor to itself, or a pair twice.", "")
     cardinality: Annotated[str, PlainValidator(v.one_of("cardinality", *CARDINALITIES))] = column(
-        "many-to-one, many-to-many, or one-to-one, which is loaded as many-to-one and tested.", ..., CARDINALITIES
+        "many-to-one, many-to-many, or one-to-one, which is loaded as many-to-one and tested. "
+        "same-as says that the feed's key is a duplicate of the key in value, which survives.",
+        ...,
+        CARDINALITIES,
     )
     historized: v.Flag = column("yes keeps intervals. Default: no, but yes where the feed has valid_to.", None, YES_NO)
     feed: v.Lower = column("Where it comes from. Default: the first anchor's first feed.", "")
-    value: v.Expressions = column("SQL list, for many-to-one: the second anchor's key. A part may be a constant.", ())
+    value: v.Expressions = column(
+        "SQL list, but for many-to-many: the second anchor's key. A part may be a constant.", ()
+    )
     priority: v.WholeNumber = column(
         "Where several rows give this, each from its own feed: the lowest number that has a value wins.", None
     )

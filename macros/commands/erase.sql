@@ -6,6 +6,7 @@
     {% set journals = dbt_anchor.journal_erasures(dbt_anchor.erasure_removal(anchor, [])) %}
     {% do dbt_anchor.refuse_unknown_keys(anchor, keys, journals) %}
     {% do dbt_anchor.refuse_unknown_attributes(anchor, kept) %}
+    {% set given, keys = keys, dbt_anchor.with_linked_keys(anchor, keys) %}
     {% set removals, places = [], [] %}
     {% for name in [anchor] + dbt_anchor.former_anchors(anchor) %}
         {% do removals.append(dbt_anchor.erasure_removal(name, kept)) %}
@@ -15,7 +16,8 @@
         {% do dbt_anchor.list_erased(removal.scope, keys) %}
     {% endfor %}
     {% do places.append(dbt_anchor.log_amendment()) %}
-    {% do dbt_anchor.give_answer(dbt_anchor.remove_from(places, is_confirmed)) %}
+    {% set linked = keys | reject('in', given) | list %}
+    {% do dbt_anchor.give_answer(dict(dbt_anchor.remove_from(places, is_confirmed), linked=linked)) %}
 {% endmacro %}
 
 

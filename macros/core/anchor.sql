@@ -1,7 +1,7 @@
 {# An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by`
    those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie
-   names it. #}
-{% macro anchor(name, key_type, feed=none, keyed_by=[], named_by=[]) %}
+   names it. `links` is the ref of its `same_as` table, if it has one. #}
+{% macro anchor(name, key_type, feed=none, keyed_by=[], named_by=[], links=none) %}
     {% set id, bk = dbt_anchor.id_column(name), dbt_anchor.business_key_column(name) %}
     {% set bk_type = dbt_anchor.business_key_type(key_type) %}
     {% set layout = {
@@ -13,9 +13,14 @@
         'steps': 'anchor_steps', 'definition': [key_type, feed is not none], 'layout': layout,
         'inputs': dbt_anchor.anchor_inputs(key_type, feed, keyed_by, named_by) if execute,
         'id_column': id, 'bk_column': bk, 'key_type': key_type, 'has_own_feed': feed is not none} %}
-    {{ return(dbt_anchor.core_model(spec, {
+    {% set meta = {
         'table_type': 'anchor', 'name': name, 'anchor': name, 'data_type': bk_type, 'key_type': key_type,
-        'id_column': id, 'value_column': bk, 'historized': false})) }}
+        'id_column': id, 'value_column': bk, 'historized': false} %}
+    {% if links is not none %}
+        {% do spec.update(linked=[name], reads_all_when_relinked=name if feed is none) %}
+        {% do meta.update(has_links=true) %}
+    {% endif %}
+    {{ return(dbt_anchor.core_model(spec, meta)) }}
 {% endmacro %}
 
 
@@ -58,16 +63,45 @@
         {% do named.append(dbt_anchor.named_keys(cursor, spec.key_type, '_loaded_at',
             cursor.journal ~ ' where ' ~ condition)) %}
     {% endfor %}
-    {% do named.extend([dbt_anchor.kept_keys(spec, decision.cursors)]
-        if decision.keeps_keys and not is_partial else []) %}
-    {% set steps = [('named_keys', dbt_anchor.union_all(named))] %}
+    {% set steps, links, mode = [], decision.links.values() | first | default(none), decision.mode %}
+    {% if links %}
+        {% set steps = dbt_anchor.mentioned_groups(spec, named, links, is_partial) %}
+        {% set mode = 'touched' if is_partial else mode %}
+        {% set named = ['select * from mentioned_keys', 'select * from group_keys'] %}
+    {% endif %}
+    {% if decision.keeps_keys and not is_partial %}
+        {% do named.append(dbt_anchor.kept_keys(spec, decision.cursors)) %}
+    {% endif %}
+    {% do steps.append(('named_keys', dbt_anchor.union_all(named))) %}
     {% if is_partial %}
         {% set id = dbt_anchor.quoted(spec.id_column) %}
         {% do steps.append(('existing',
             'select * from ' ~ spec.relation ~ ' where ' ~ id ~ ' in (select _id from named_keys)')) %}
     {% endif %}
-    {% do steps.extend(dbt_anchor.key_end_steps(spec, own, decision.mode) if own else []) %}
-    {{ return(steps + [('wanted', dbt_anchor.anchor_rows(spec, own))]) }}
+    {% if own %}
+        {% do steps.extend(dbt_anchor.key_end_steps(spec, own, mode, links)) %}
+    {% elif links and not spec.has_own_feed %}
+        {% set survivors = dbt_anchor.as_survivors('mentioned_keys', ['_id'], {'_id': links}) %}
+        {% do steps.append(('key_ends', 'select distinct _id, {} as deleted_ts from ({}) as _survivors'.format(
+            dbt_anchor.cast_to('null', 'timestamptz'), survivors))) %}
+    {% endif %}
+    {{ return(steps + [('wanted', dbt_anchor.anchor_rows(spec, 'key_ends' in steps | map('first')))]) }}
+{% endmacro %}
+
+
+{# The steps `mentioned_keys`, from the queries `named`, and `group_keys`: those of their groups and of changed ones. #}
+{% macro mentioned_groups(spec, named, links, is_partial) %}
+    {% set no_keys = dbt_anchor.empty_query(
+        {'_id': 'uuid', '_bk': spec.layout.columns[spec.bk_column], '_earliest': 'timestamptz'}) %}
+    {% set time = dbt_anchor.time_literal(links.loaded_at) if links.loaded_at else 'current_timestamp' %}
+    {% set select = 'select _id, _bk, ' ~ time ~ ' as _earliest from ' ~ links.relation %}
+    {% set groups = [select] %}
+    {% if is_partial %}
+        {% set groups = [select ~ ' where _revision > ' ~ links.after,
+            select ~ ' where ' ~ dbt_anchor.is_in_groups(links.relation, 'select _id from mentioned_keys')] %}
+    {% endif %}
+    {{ return([
+        ('mentioned_keys', dbt_anchor.union_all(named or [no_keys])), ('group_keys', dbt_anchor.union_all(groups))]) }}
 {% endmacro %}
 
 
@@ -97,8 +131,9 @@
 {%- endmacro %}
 
 
-{# Steps that end in `key_ends`: each key that an own feed states, and when the last of its intervals ended. #}
-{% macro key_end_steps(spec, own, mode) %}
+{# Steps that end in `key_ends`: each key that an own feed states, and when the last of its intervals ended. A
+   survivor has those of its whole group, so a merged key is left as one that is inferred. #}
+{% macro key_end_steps(spec, own, mode, links) %}
     {% set statements = [] %}
     {% for cursor in own %}
         {% set columns = '_id, {} as _input, _valid_from, {} as _valid_to, _is_end'.format(
@@ -116,6 +151,10 @@
     from own_statements
     window timeline as (partition by _id, _input order by _valid_from)
     {% endset %}
+    {% if links %}
+        {% set intervals = dbt_anchor.as_survivors(
+            '(' ~ intervals ~ ')', ['_id', '_valid_from', '_is_end', '_until'], {'_id': links}) %}
+    {% endif %}
     {% set ends %}
     select _id,
         case when count(case when not _is_end and _until is null then 1 end) = 0
@@ -129,10 +168,10 @@
 {% endmacro %}
 
 
-{% macro anchor_rows(spec, own) -%}
+{% macro anchor_rows(spec, has_ends) -%}
     {%- set id, bk = dbt_anchor.quoted_all([spec.id_column, spec.bk_column]) -%}
     select named._id as {{ id }}, named._bk as {{ bk }}, named._earliest as insert_ts,
-        {%- if own %}
+        {%- if has_ends %}
         key_ends.deleted_ts, key_ends._id is null as is_inferred
         {%- else %}
         {{ dbt_anchor.cast_to('null', 'timestamptz') }} as deleted_ts, {{ spec.has_own_feed | lower }} as is_inferred
@@ -143,7 +182,7 @@
         from named_keys
         group by _id
     ) as named
-    {%- if own %}
+    {%- if has_ends %}
     left join key_ends on key_ends._id = named._id
     {%- endif %}
 {%- endmacro %}

@@ -1,11 +1,13 @@
-{# What the next build does to a core table. Beside the usual, the decision has the `cursors` and the `mode`. #}
+{# What the next build does to a core table. Beside the usual, the decision has the `cursors`, those of its
+   `links`, and the `mode`. #}
 
 {% macro decide_core(spec, known) %}
     {% set cursors = [] %}
     {% for input in spec.inputs %}
         {% do cursors.append(dbt_anchor.cursor_of(input, known)) %}
     {% endfor %}
-    {% set awaited = spec.waits_for or dbt_anchor.awaited(cursors, known.state) %}
+    {% set linking = dbt_anchor.link_cursors(spec, known) if spec.linked else {'cursors': {}, 'read': {}} %}
+    {% set awaited = spec.waits_for or dbt_anchor.awaited(cursors, known.state) or linking.waits_for %}
     {% if awaited %}
         {{ return(dbt_anchor.waiting_decision(spec, known, awaited)) }}
     {% endif %}
@@ -15,21 +17,23 @@
         spec.definition, cursors | map(attribute='name') | list, cursors | map(attribute='takeover_at') | list]) %}
     {% set reshaping = dbt_anchor.shape_alterations(known, spec.layout) %}
     {% set alterations = reshaping and (dbt_anchor.widenings(spec, known, cursors) or reshaping) %}
-    {% set reason = dbt_anchor.rebuild_reason(known, cursors, definition, alterations) %}
-    {% set is_due = cursors | selectattr('is_due') | list | length > 0 %}
+    {% set links = linking.cursors %}
+    {% set reason = dbt_anchor.rebuild_reason(known, cursors, links, definition, alterations) %}
+    {% set is_due = (cursors + links.values() | list) | selectattr('is_due') | list | length > 0 %}
     {% if not (reason or is_due or known.docs != known.state.docs) %}
         {{ return(dbt_anchor.decision('idle', 'its journals have nothing new for it', known.state)) }}
     {% endif %}
 
-    {% set mode = dbt_anchor.core_mode(spec, known, cursors, reason) if reason or is_due else none %}
+    {% set mode = dbt_anchor.core_mode(spec, known, cursors, links, reason) if reason or is_due else none %}
     {# After an undo, a row's insert_ts may be that of a load which no longer counts. #}
     {% set layout = dict(spec.layout, stamp=none) if cursors | selectattr('was_undone') | list else spec.layout %}
     {% set generation = known.token if mode in ('all', 'first') else known.state.generation %}
+    {% set news = 'the changed links' if links.values() | selectattr('is_due') | list else 'the new batches' %}
     {{ return(dbt_anchor.decision(
-        'create' if not known.exists else 'rebuild' if reason else 'load', reason or 'it reads the new batches',
-        dbt_anchor.core_state(spec, cursors, definition, generation), alterations,
+        'create' if not known.exists else 'rebuild' if reason else 'load', reason or 'it reads ' ~ news,
+        dict(dbt_anchor.core_state(spec, cursors, definition, generation), links=linking.read), alterations,
         dbt_anchor.core_refusals(spec, known, cursors) if reason else [],
-        cursors=cursors, mode=mode, layout=layout, is_altered=known.facts.is_altered is true,
+        cursors=cursors, links=links, mode=mode, layout=layout, is_altered=known.facts.is_altered is true,
         keeps_keys=known.exists and not cursors | selectattr('was_reset') | list)) }}
 {% endmacro %}
 
@@ -55,7 +59,7 @@
 
 
 {# Why the unread batches can't bring the table up to date, if they can't. #}
-{% macro rebuild_reason(known, cursors, definition, alterations) %}
+{% macro rebuild_reason(known, cursors, links, definition, alterations) %}
     {% set reasons = [
         (not known.exists, 'it is new'),
         (not known.state.signature, 'it has no state of this format, so it is checked against its journals'),
@@ -65,19 +69,23 @@
         (alterations, 'its columns have changed'),
         (known.state.definition != definition, 'its feeds have changed, or one has taken over'),
         (cursors | selectattr('is_new') | list, 'its journal was altered or restored'),
+        (links | sort != (known.state.links or {}) | sort, 'same-as links were added or removed'),
+        (links.values() | selectattr('is_new') | list, 'its same-as links were computed again'),
         (known.request.is_full_refresh, 'the run is a full refresh'),
     ] %}
     {{ return(dbt_anchor.first_that_holds(reasons)) }}
 {% endmacro %}
 
 
-{% macro core_mode(spec, known, cursors, rebuild_reason) %}
+{% macro core_mode(spec, known, cursors, links, rebuild_reason) %}
     {% set is_simple = cursors | selectattr('is_own') | list | length <= 1
         and not cursors | selectattr('takeover_at') | list %}
     {% set is_late = cursors | selectattr('is_due') | selectattr('is_late') | list %}
-    {% if not known.exists and cursors | length == 1 and is_simple and (cursors | first).is_flat %}
+    {% if not known.exists and cursors | length == 1 and is_simple and (cursors | first).is_flat and not links %}
         {{ return('first') }}
     {% elif rebuild_reason or (is_late and spec.reads_all_when_late) %}
+        {{ return('all') }}
+    {% elif spec.reads_all_when_relinked in links and links[spec.reads_all_when_relinked].is_due %}
         {{ return('all') }}
     {% endif %}
     {{ return('appended' if is_simple and not is_late else 'touched') }}

@@ -13,6 +13,9 @@
     {% endif %}
     {% set successors = spec.inputs | selectattr('successor') | map(attribute='successor.journal') | list %}
     {% set anchors = spec.layout.parents.values() | map(attribute='relation') | list %}
+    {% for anchor in spec.linked or [] %}
+        {% do anchors.append(dbt_anchor.links_relation(anchor)) %}
+    {% endfor %}
     {% set spec = dict(spec, kind='core', can_idle=true, relation=dbt_anchor.unsampled(this), node=model,
         reads=spec.inputs | map(attribute='journal') | list + successors + anchors,
         feed_name=spec.inputs and dbt_anchor.state_of((spec.inputs | first).journal).feed) %}
@@ -34,7 +37,11 @@
     {% if not cursors %}
         {{ return('-- No feed names its keys yet.\n' ~ dbt_anchor.empty_query(spec.layout.columns)) }}
     {% endif %}
-    {% set steps = dbt_anchor[spec.steps](spec, {'cursors': cursors, 'mode': 'all'}) %}
+    {% set links = {} %}
+    {% for anchor in spec.linked or [] %}
+        {% do links.update({anchor: {'relation': dbt_anchor.links_relation(anchor)}}) %}
+    {% endfor %}
+    {% set steps = dbt_anchor[spec.steps](spec, {'cursors': cursors, 'links': links, 'mode': 'all'}) %}
     {{ return(dbt_anchor.wanted_query(steps, spec.layout.columns)) }}
 {% endmacro %}
 

@@ -3,7 +3,9 @@
 
 {% macro timeline_steps(spec, decision) %}
     {% set cursors, mode, value = decision.cursors, decision.mode, spec.value %}
-    {% if mode == 'first' %}
+    {% if decision.links %}
+        {{ return(dbt_anchor.linked_timeline_steps(spec, decision)) }}
+    {% elif mode == 'first' %}
         {% set statements = dbt_anchor.timeline_statements(spec, cursors | first, 1, mode) %}
         {% set wanted = dbt_anchor.with_target_ids(spec)
             if value and value.anchor else 'select * from statements where _holds' %}
@@ -97,12 +99,16 @@
 {% endmacro %}
 
 
-{# A replaced feed gives a static value only to keys that no later feed names. #}
-{% macro without_replaced(statements, keys, cursors) -%}
-    {%- set age -%}
+{# SQL for that, of a row's `_input`. #}
+{% macro input_age(cursors) -%}
     case _input {% for count in dbt_anchor.takeovers_since(
         cursors) %}when {{ loop.index }} then {{ count }} {% endfor %}end
-    {%- endset -%}
+{%- endmacro %}
+
+
+{# A replaced feed gives a static value only to keys that no later feed names. #}
+{% macro without_replaced(statements, keys, cursors) -%}
+    {%- set age = dbt_anchor.input_age(cursors) -%}
     select *
     from (
         select *, {{ age }} = min({{ age }}) over (partition by {{ dbt_anchor.column_list(keys) }}) as _counts

@@ -38,6 +38,8 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "aliases_view"
+    description: "The view `&lt;anchor>_aliases`: each merged key, and the id under which it is shown. `links` is a ref. A generated model is one call of this, and you can write the same by hand."
   - name: "all_copy_records"
     config:
       "docs":
@@ -123,7 +125,7 @@ macros:
       "docs":
         "show": false
   - name: "anchor"
-    description: "An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by` those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie names it. A generated model is one call of this, and you can write the same by hand."
+    description: "An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by` those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie names it. `links` is the ref of its `same_as` table, if it has one. A generated model is one call of this, and you can write the same by hand."
   - name: "anchor_and_life"
     config:
       "docs":
@@ -202,6 +204,10 @@ macros:
       - name: "known_at"
         description: "Optional. Uses only the loads up to and including this time."
   - name: "as_of_select"
+    config:
+      "docs":
+        "show": false
+  - name: "as_survivors"
     config:
       "docs":
         "show": false
@@ -597,6 +603,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "chain_steps"
+    config:
+      "docs":
+        "show": false
   - name: "change_counts"
     config:
       "docs":
@@ -606,6 +616,10 @@ macros:
       "docs":
         "show": false
   - name: "changed_codes"
+    config:
+      "docs":
+        "show": false
+  - name: "changed_groups"
     config:
       "docs":
         "show": false
@@ -635,6 +649,14 @@ macros:
       "docs":
         "show": false
   - name: "checked_rule"
+    config:
+      "docs":
+        "show": false
+  - name: "choice_order"
+    config:
+      "docs":
+        "show": false
+  - name: "chosen_values"
     config:
       "docs":
         "show": false
@@ -1540,6 +1562,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "group_slices"
+    config:
+      "docs":
+        "show": false
   - name: "hand_written_places"
     config:
       "docs":
@@ -1580,7 +1606,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "historized_value"
+  - name: "historized_choices"
     config:
       "docs":
         "show": false
@@ -1638,6 +1664,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "input_age"
+    config:
+      "docs":
+        "show": false
   - name: "input_name"
     config:
       "docs":
@@ -1683,6 +1713,10 @@ macros:
       "docs":
         "show": false
   - name: "is_idle"
+    config:
+      "docs":
+        "show": false
+  - name: "is_in_groups"
     config:
       "docs":
         "show": false
@@ -1844,6 +1878,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "key_slices"
+    config:
+      "docs":
+        "show": false
   - name: "key_text"
     config:
       "docs":
@@ -1867,6 +1905,10 @@ macros:
       "docs":
         "show": false
   - name: "knot_lookup"
+    config:
+      "docs":
+        "show": false
+  - name: "known_links"
     config:
       "docs":
         "show": false
@@ -2031,6 +2073,50 @@ macros:
       "docs":
         "show": false
   - name: "life_with_members"
+    config:
+      "docs":
+        "show": false
+  - name: "link_columns"
+    config:
+      "docs":
+        "show": false
+  - name: "link_cursors"
+    config:
+      "docs":
+        "show": false
+  - name: "link_limits"
+    config:
+      "docs":
+        "show": false
+  - name: "linked_among"
+    config:
+      "docs":
+        "show": false
+  - name: "linked_keys"
+    config:
+      "docs":
+        "show": false
+  - name: "linked_timeline_steps"
+    config:
+      "docs":
+        "show": false
+  - name: "linked_wide_steps"
+    config:
+      "docs":
+        "show": false
+  - name: "links_read"
+    config:
+      "docs":
+        "show": false
+  - name: "links_reading_name"
+    config:
+      "docs":
+        "show": false
+  - name: "links_relation"
+    config:
+      "docs":
+        "show": false
+  - name: "links_table_name"
     config:
       "docs":
         "show": false
@@ -2279,6 +2365,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "mentioned_groups"
+    config:
+      "docs":
+        "show": false
   - name: "merge_statement"
     config:
       "docs":
@@ -2485,6 +2575,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "outline_links"
+    config:
+      "docs":
+        "show": false
   - name: "outline_of"
     config:
       "docs":
@@ -2608,6 +2702,10 @@ macros:
       "docs":
         "show": false
   - name: "planning_command"
+    config:
+      "docs":
+        "show": false
+  - name: "pointing_ids"
     config:
       "docs":
         "show": false
@@ -2984,6 +3082,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "refuse_endless_chains"
+    config:
+      "docs":
+        "show": false
   - name: "refuse_if_blanked"
     config:
       "docs":
@@ -3035,6 +3137,10 @@ macros:
       "docs":
         "show": false
   - name: "relations_in_schema"
+    config:
+      "docs":
+        "show": false
+  - name: "relinked_ids"
     config:
       "docs":
         "show": false
@@ -3178,6 +3284,12 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "same_as"
+    description: "The model `same_as_&lt;anchor>`: a core table with a row for each key that links join to another, survivors too. It has the key's survivor, and its `_rank` in their group. A load gives the groups that it touches a new `_revision`, by which readers find them. So a key that has left its group keeps a row, as its own survivor. A generated model is one call of this, and you can write the same by hand."
+  - name: "same_as_steps"
+    config:
+      "docs":
+        "show": false
   - name: "same_columns"
     config:
       "docs":
@@ -3199,6 +3311,10 @@ macros:
       "docs":
         "show": false
   - name: "shape_alterations"
+    config:
+      "docs":
+        "show": false
+  - name: "shared_events"
     config:
       "docs":
         "show": false
@@ -3372,7 +3488,11 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "static_value"
+  - name: "statements_of_groups"
+    config:
+      "docs":
+        "show": false
+  - name: "static_choices"
     config:
       "docs":
         "show": false
@@ -3473,6 +3593,10 @@ macros:
       "docs":
         "show": false
   - name: "target_id"
+    config:
+      "docs":
+        "show": false
+  - name: "targets_of_groups"
     config:
       "docs":
         "show": false
@@ -3590,6 +3714,22 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "touched_groups"
+    config:
+      "docs":
+        "show": false
+  - name: "touched_links"
+    config:
+      "docs":
+        "show": false
+  - name: "touched_owners"
+    config:
+      "docs":
+        "show": false
+  - name: "touched_statements"
+    config:
+      "docs":
+        "show": false
   - name: "touched_steps"
     config:
       "docs":
@@ -3638,6 +3778,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "united"
+    config:
+      "docs":
+        "show": false
   - name: "unless_erased"
     config:
       "docs":
@@ -3659,6 +3803,10 @@ macros:
       "docs":
         "show": false
   - name: "unmigrated_history"
+    config:
+      "docs":
+        "show": false
+  - name: "unread_by_mart"
     config:
       "docs":
         "show": false
@@ -3776,6 +3924,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "winning_spans"
+    config:
+      "docs":
+        "show": false
   - name: "with_batch"
     config:
       "docs":
@@ -3785,6 +3937,14 @@ macros:
       "docs":
         "show": false
   - name: "with_ephemerals"
+    config:
+      "docs":
+        "show": false
+  - name: "with_groups"
+    config:
+      "docs":
+        "show": false
+  - name: "with_linked_keys"
     config:
       "docs":
         "show": false

@@ -79,6 +79,7 @@
         'date_text': 'cast({0} as text)',
         'uuid': 'cast({0} as uuid)',
         'any_uuid': 'min({0})',
+        'in_byte_order': '{0}',
         'instant': 'timezone({1}, cast({0} as timestamp))',
         'local_time': 'timezone({1}, {0})',
         'numbers': 'unnest(array[{0}]) as numbers ({1})',

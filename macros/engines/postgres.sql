@@ -13,6 +13,7 @@
         'row_address': 'ctid',
         'id': (memory.uuid_schema or 'public') ~ ".uuid_generate_v5('00000000-0000-0000-0000-000000000000', {0})",
         'text': 'cast({0} as text) collate "default"',
+        'in_byte_order': '{0} collate "C"',
         'texts': {'date': "to_char(cast({0} as timestamp), 'YYYY-MM-DD')", 'json': 'cast({0} as text)'},
         'date_text': "to_char(cast({0} as timestamp), 'YYYY-MM-DD')",
         'any_uuid': 'cast(min(cast({0} as text)) as uuid)',

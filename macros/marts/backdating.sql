@@ -26,6 +26,9 @@
 {# A query of the `_time` of those first statements for each `own_key`, or empty text if the table has none. #}
 {% macro first_statements(table, own_key, keys) -%}
     {%- set statements = table.is_backdated and dbt_anchor.statements_dated_by_load(table) -%}
+    {%- if statements and dbt_anchor.state_of(table.relation).links -%}
+        {%- set statements = dbt_anchor.statements_of_groups(table, statements, own_key, keys) -%}
+    {%- endif -%}
     {%- if statements %}
         select {{ own_key | join(', ') }}, min(_time) as _time
         from ({{ statements }}) as statements

@@ -119,6 +119,9 @@
         {% for input in built.inputs or [] if is_followed and input.content_token %}
             {% do state.batches_read.update({dbt_anchor.reading_name(table, input): input.last_batch_read}) %}
         {% endfor %}
+        {% for anchor, links in (built.links or {}).items() if is_followed %}
+            {% do state.batches_read.update({dbt_anchor.links_reading_name(table, anchor): links.revision}) %}
+        {% endfor %}
     {% endfor %}
     {% if plan.history == 'none' %}
         {% do state.update(through=dbt_anchor.time_text(time)) %}

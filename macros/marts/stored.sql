@@ -37,12 +37,12 @@
    `is_reversed`, they give every target that those keys have ever had, as the table may have forgotten some. #}
 {% macro changed_keys(table, batches_read) %}
     {% set journals = dbt_anchor.journals_read(table) %}
+    {% if dbt_anchor.state_of(table.relation).links %}
+        {{ return(dbt_anchor.changed_groups(table, journals, batches_read)) }}
+    {% endif %}
     {% set queries = [] %}
     {% for journal in journals if journal.last_batch_read > batches_read[journal.name] %}
-        {% set after = batches_read[journal.name] %}
-        {% set cursor = dict(journal, after=after, upto=journal.last_batch_read,
-            is_late=(journal.last_late_batch or 0) > after) %}
-        {% set unread = journal.relation ~ ' where ' ~ dbt_anchor.is_unread(cursor) %}
+        {% set unread = dbt_anchor.unread_by_mart(journal, batches_read) %}
         {% for naming in journals if table.is_reversed %}
             {% do queries.append('select {} as _key, _valid_from as _time from {} where _id in ({})'.format(
                 naming.target, naming.relation, 'select _id from ' ~ unread)) %}
@@ -51,6 +51,14 @@
         {% endfor %}
     {% endfor %}
     {{ return(queries) }}
+{% endmacro %}
+
+
+{% macro unread_by_mart(journal, batches_read) %}
+    {% set after = batches_read[journal.name] %}
+    {% set cursor = dict(journal, after=after, upto=journal.last_batch_read,
+        is_late=(journal.last_late_batch or 0) > after) %}
+    {{ return(journal.relation ~ ' where ' ~ dbt_anchor.is_unread(cursor)) }}
 {% endmacro %}
 
 

@@ -43,13 +43,14 @@
 
 
 {# `joined_journals` names the journals of an attribute or a tie that has several, each of which holds part of its past.
-   `generation` is replaced when the table is computed from the start, so that its marts are too. #}
+   `generation` is replaced when the table is computed from the start, so that its marts are too. `links` has, by
+   anchor, the generation and the revision of the same-as links that it has read. #}
 {% macro core_fields() %}
     {{ return({
         'recorded': {'joined_journals': []},
         'derived': {
             'definition': none, 'types': {}, 'key': none, 'inputs': [], 'generation': none, 'loaded_at': none,
-            'holds_values_of': []}}) }}
+            'holds_values_of': [], 'links': {}}}) }}
 {% endmacro %}
 
 

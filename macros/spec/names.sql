@@ -17,6 +17,11 @@
 {% endmacro %}
 
 
+{% macro links_table_name(anchor) %}
+    {{ return(dbt_anchor.short_name('same_as_' ~ anchor)) }}
+{% endmacro %}
+
+
 {% macro wide_table_name(anchor) %}
     {{ return(dbt_anchor.short_name('_wide_' ~ anchor)) }}
 {% endmacro %}

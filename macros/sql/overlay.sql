@@ -47,6 +47,26 @@
 {% endmacro %}
 
 
+{# A query of the time that any of `intervals` covers, for each of `keys`, with the least of each `carried` column. #}
+{% macro united(intervals, keys, carried=[]) -%}
+    {%- set listed = dbt_anchor.column_list(keys) -%}
+    {%- set timeline = 'partition by ' ~ listed ~ ' order by valid_from' -%}
+    select {{ listed }},{% for column in carried %} min({{ column }}) as {{ column }},{% endfor %}
+        min(valid_from) as valid_from, case when count(valid_to) = count(*) then max(valid_to) end as valid_to
+    from (
+        select *, count(case when _open = 0 and coalesce(_reach < valid_from, true) then 1 end)
+            over ({{ timeline }}) as _run
+        from (
+            select *, max(valid_to) over earlier as _reach,
+                count(case when valid_to is null then 1 end) over earlier as _open
+            from {{ intervals }} as _intervals
+            window earlier as ({{ timeline }} rows between unbounded preceding and 1 preceding)
+        ) as _reaches
+    ) as _runs
+    group by {{ listed }}, _run
+{%- endmacro %}
+
+
 {# The earlier of two ends, either of which is null while it is open. #}
 {% macro earlier_end(one, other) %}
     {{ return('least(coalesce({0}, {1}), coalesce({1}, {0}))'.format(one, other)) }}

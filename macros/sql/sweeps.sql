@@ -26,14 +26,14 @@
 
 
 {# The `_value` of the interval that is first by `order` among those that hold. The order must have no
-   draws, as an engine may compute the ranks more than once.
+   draws, as an engine may compute the ranks more than once. Its `carried` columns come with it.
 
    A minimum can't be taken away again as a sum can, so this is a segment tree. A key's instants are numbered and
    grouped in blocks of 1, 2, 4 and so on. An interval offers its rank to the first and the last block of each width
    that it covers whole, which together cover it. An instant takes the best offer of the blocks that it is in. #}
-{% macro running_first(name, intervals, order) %}
+{% macro running_first(name, intervals, order, carried=[]) %}
     {% set ranked %}
-    select _key, _value, valid_from, valid_to,
+    select {{ (['_key', '_value'] + carried) | join(', ') }}, valid_from, valid_to,
         row_number() over (partition by _key order by {{ order }}) as _rank
     from {{ intervals }}
     {% endset %}
@@ -84,7 +84,7 @@
     group by instants._key, instants.valid_from, instants.valid_to
     {% endset %}
     {% set values %}
-    select best._key, ranked._value, best.valid_from, best.valid_to
+    select best._key, ranked.{{ (['_value'] + carried) | join(', ranked.') }}, best.valid_from, best.valid_to
     from {{ name }}_best as best
     join {{ name }}_ranked as ranked on ranked._key = best._key and ranked._rank = best._rank
     {% endset %}

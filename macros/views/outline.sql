@@ -8,6 +8,7 @@
         'id': keys.id_column, 'bk': keys.value_column, 'key_type': keys.key_type, 'has_own_feed': life.has_own_feed,
         'members': [], 'journals': {}, 'waits_for': none} %}
     {% do outline.update({'life': dbt_anchor.outlined_inputs(life, outline)}) %}
+    {% do dbt_anchor.outline_links(outline, outline, life, anchor) if keys.has_links %}
     {% for name in table_names %}
         {% set table = dbt_anchor.core_table(name) %}
         {% set member = {
@@ -17,6 +18,7 @@
             {% set target = dbt_anchor.key_types(table.anchor2) %}
             {% do member.update(column=dbt_anchor.tie_column(anchor, table.role), target=target,
                 type=dbt_anchor.business_key_type(target)) %}
+            {% do dbt_anchor.outline_links(outline, member, table, table.anchor2) %}
         {% else %}
             {% do member.update(column=dbt_anchor.attribute_column(anchor, table.name), type=table.data_type) %}
         {% endif %}

@@ -56,6 +56,8 @@
 {% macro serving_journal(outline, states) %}
     {% if states | length != 1 or not outline.has_own_feed or outline.life | selectattr('takeover_at') | list %}
         {{ return(none) }}
+    {% elif outline.links %}
+        {{ return(none) }}
     {% endif %}
     {% set name, state = states.items() | first %}
     {% set historized = outline.members | selectattr('historized') | map(attribute='column') | sort %}

@@ -18,13 +18,18 @@
             {% do wide.feeds[input.journal].takeovers.update({input.takeover_at: true}) %}
         {% endif %}
     {% endfor %}
-    {% set is_living, values = dbt_anchor.wide_life(wide), {} %}
+    {% set is_living, choices, values = dbt_anchor.wide_life(wide), {}, {} %}
     {% for member in outline.members %}
-        {% set find = dbt_anchor.historized_value if member.historized else dbt_anchor.static_value %}
-        {% do values.update({member.name: find(wide, member)}) %}
+        {% set find = dbt_anchor.historized_choices if member.historized else dbt_anchor.static_choices %}
+        {% do choices.update({member.name: find(wide, member)}) %}
+        {% do values.update({member.name: dbt_anchor.first_value_of(member, choices[member.name])}) %}
     {% endfor %}
 
-    {% do steps.append(('feed_events', dbt_anchor.feed_events(wide, ids, named))) %}
+    {% set events = dbt_anchor.feed_events(wide, ids, named) %}
+    {% if outline.links %}
+        {{ return(steps + dbt_anchor.linked_wide_steps(wide, events, choices, is_living)) }}
+    {% endif %}
+    {% do steps.append(('feed_events', events)) %}
     {% do steps.append(('feed_cuts', dbt_anchor.feed_cuts(wide))) %}
     {% do steps.append(('living_slices', dbt_anchor.living_slices(wide, values, is_living))) %}
     {% if not moment %}
@@ -33,7 +38,8 @@
         {% set carried = ['_bk'] + wide.joins.last.values() | map(attribute='mark') | list %}
         {% do steps.extend(dbt_anchor.folded('distinct_slices', 'living_slices', ['_id'], types, carried)) %}
     {% endif %}
-    {{ return(steps + [('wanted', dbt_anchor.wide_rows(wide, values, steps | last | first))]) }}
+    {% set static = dbt_anchor.subset(values, outline.members | rejectattr('historized') | map(attribute='name')) %}
+    {{ return(steps + [('wanted', dbt_anchor.wide_rows(wide, static, steps | last | first, wide.joins.last))]) }}
 {% endmacro %}
 
 
@@ -109,7 +115,8 @@
     from feed_events
     group by _id, _bk
     ) as _keys
-    where _first_time <= {{ wide.moment.time }}
+    {#- A key that has yet to begin may give its group a static value. #}
+    where {{ 'true' if wide.outline.linked else '_first_time <= ' ~ wide.moment.time }}
     {%- else -%}
     select _id, _bk, _time, lead(_time) over timeline as _next_time
         {%- for name, (aggregate, condition, window) in wide.marks.items() %},
@@ -137,17 +144,18 @@
 {%- endmacro %}
 
 
-{% macro wide_rows(wide, values, slices) -%}
+{# The `slices` have each member's value, but for the `values` that come with `joins`. #}
+{% macro wide_rows(wide, values, slices, joins) -%}
     {%- set id, bk = dbt_anchor.quoted_all([wide.outline.id, wide.outline.bk]) -%}
     select _slices._id as {{ id }}, _slices._bk as {{ bk }}
         {%- for member in wide.outline.members %},
         {%- set column = dbt_anchor.quoted(member.name) %}
-        {{ dbt_anchor.shown_value(member, '_slices.' ~ column if member.historized else values[member.name]) }}
+        {{ dbt_anchor.shown_value(member, values.get(member.name, '_slices.' ~ column)) }}
             as {{ column }}
         {%- endfor %}
         {{- ', _slices.valid_from, _slices.valid_to' if not wide.moment }}
     from {{ slices }} as _slices
-    {{- dbt_anchor.feed_joins(wide, wide.joins.last, '_slices') }}
+    {{- dbt_anchor.feed_joins(wide, joins, '_slices') }}
 {%- endmacro %}
 
 

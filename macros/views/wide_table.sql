@@ -14,6 +14,9 @@
     {% if dbt_anchor.is_timed(states) %}
         {% do layout.indexes.append(['valid_from']) %}
     {% endif %}
+    {% for member in outline.members if member.linked %}
+        {% do layout.indexes.append([member.name]) %}
+    {% endfor %}
     {% set versions = [] %}
     {% for state in states.values() %}
         {% do versions.append([state.column_versions or none, state.erased or none]) %}
@@ -21,6 +24,7 @@
     {{ return(dbt_anchor.core_model({
         'steps': 'wide_table_steps', 'outline': outline, 'definition': [outline, versions], 'layout': layout,
         'inputs': [] if outline.waits_for else dbt_anchor.wide_inputs(outline), 'waits_for': outline.waits_for,
+        'linked': (outline.links or {}) | list, 'reads_all_when_relinked': anchor if not outline.has_own_feed,
         'reads_all_when_late': not outline.has_own_feed}, meta)) }}
 {% endmacro %}
 
@@ -60,6 +64,10 @@
                 cursor, outline.key_type, '_valid_from', cursor.journal ~ ' where ' ~ dbt_anchor.is_unread(cursor))) %}
         {% endif %}
     {% endfor %}
+    {% for member in outline.members if member.linked and decision.links[member.linked].is_due %}
+        {% do touched.append(
+            dbt_anchor.pointing_ids(spec.relation, outline.id, member.name, decision.links[member.linked])) %}
+    {% endfor %}
     {% set steps, named = [], none %}
     {% if not outline.has_own_feed %}
         {# Nothing came late, so a stored row stands in for its key's earlier mentions. #}
@@ -70,7 +78,7 @@
             {% set named = dbt_anchor.union_all([named, 'select * from named_keys']) %}
         {% endif %}
     {% endif %}
-    {% do steps.append(('touched', dbt_anchor.union_all(touched))) %}
+    {% do steps.extend(dbt_anchor.touched_groups(touched, decision.links.get(outline.linked))) %}
     {% set ids = 'select _id from touched' %}
     {% do steps.append(('existing', 'select * from ' ~ spec.relation ~ ' where ' ~ id ~ ' in (' ~ ids ~ ')')) %}
     {{ return(steps + dbt_anchor.wide_steps(outline, states, ids, named)) }}

@@ -43,17 +43,18 @@
 {% endmacro %}
 
 
-{% macro historized_value(wide, member) %}
+{# SQL for the member's value in each of its inputs. #}
+{% macro historized_choices(wide, member) %}
     {% set choices = [] %}
     {% for input in member.inputs %}
         {% do choices.append(dbt_anchor.in_force(wide, input)) %}
     {% endfor %}
-    {{ return(dbt_anchor.first_value_of(member, choices)) }}
+    {{ return(dbt_anchor.chosen_values(member, choices)) }}
 {% endmacro %}
 
 
-{# That of the last statement. A replaced feed's counts only for a key that no later feed names. #}
-{% macro static_value(wide, member) %}
+{# The same, from the last statement. A replaced feed's counts only for a key that no later feed names. #}
+{% macro static_choices(wide, member) %}
     {% set choices = [] %}
     {% for input in member.inputs %}
         {% set number = wide.feeds[input.journal].number %}
@@ -73,17 +74,22 @@
             {% do choice.tests.append('(' ~ later.alias ~ '._id is null or ' ~ is_unknown ~ ')') %}
         {% endfor %}
     {% endfor %}
-    {{ return(dbt_anchor.first_value_of(member, choices)) }}
+    {{ return(dbt_anchor.chosen_values(member, choices)) }}
 {% endmacro %}
 
 
-{% macro first_value_of(member, choices) %}
+{% macro chosen_values(member, choices) %}
     {% set values = [] %}
     {% for choice in choices %}
         {% set value = choice.alias ~ '.' ~ dbt_anchor.quoted(member.name) %}
         {% do values.append('case when ' ~ choice.tests | join(' and ') ~ ' then ' ~ value ~ ' end'
             if choice.tests else value) %}
     {% endfor %}
+    {{ return(values) }}
+{% endmacro %}
+
+
+{% macro first_value_of(member, values) %}
     {% if values | length > 1 %}
         {{ return('coalesce(' ~ values | join(', ') ~ ')') }}
     {% endif %}

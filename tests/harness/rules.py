@@ -96,3 +96,54 @@ class Feed:
         """The end of the key's last interval or, if it never lived, the time of its first statement."""
         ends = [end for other, _, _, end in self.intervals(lambda _: True) if other == key]
         return ends[-1] if ends else min(self.timelines[key], default=None)
+
+
+@dataclass
+class Groups:
+    """The keys that same-as links make one, by the feeds of links in order of priority. A link is a first value."""
+
+    feeds: list
+
+    def __post_init__(self):
+        self.targets = {}
+        for feed in reversed(self.feeds):
+            for key, timeline in feed.timelines.items():
+                last = timeline[max(timeline)] if timeline else Statement(None)
+                if last.values and last.values[0] is not None and last.until is None:
+                    self.targets[key] = last.values[0]
+
+    def survivor(self, key):
+        while self.targets.get(key, key) != key:
+            key = self.targets[key]
+        return key
+
+    def aliases(self):
+        return [(key, self.survivor(key)) for key in self.targets if self.survivor(key) != key]
+
+    def values(self, feeds):
+        """Each group's value, from each feed's (key, value) in order of priority."""
+        found = {}
+        for pairs in feeds:
+            for key, value in sorted(pairs, key=lambda pair: (self.survivor(pair[0]) != pair[0], pair[0])):
+                found.setdefault(self.survivor(key), value)
+        return found
+
+    def values_at(self, time, feeds):
+        """The same, from each feed's intervals."""
+        return self.values([[row[:2] for row in rows if covers(*row[2:], time)] for rows in feeds])
+
+
+def covers(start, end, time):
+    return start <= time and (end is None or time < end)
+
+
+def intervals_of(days):
+    """(key, value, start, end) from each day's values by key. Nothing changes after the last day."""
+    rows, latest = [], {}
+    for time, values in enumerate(days):
+        for key, value in values.items():
+            if key not in latest or latest[key][1] != value or latest[key][3] != time:
+                latest[key] = [key, value, time, None]
+                rows.append(latest[key])
+            latest[key][3] = time + 1 if time + 1 < len(days) else None
+    return [tuple(row) for row in rows]

@@ -14,7 +14,7 @@ from generator.model.marts import Mart
 from generator.model.warehouse import Warehouse
 from generator.project import Project
 
-INTERNAL_KINDS = ("staging", "journal", "anchor", "life", "attr", "tie", "wide", "gate", "registry", "log")
+INTERNAL_KINDS = ("staging", "journal", "anchor", "life", "attr", "tie", "links", "wide", "gate", "registry", "log")
 MOST_JOINS = 6
 
 
