@@ -1436,6 +1436,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_lost_input"
+    config:
+      "docs":
+        "show": false
   - name: "has_lost_state"
     config:
       "docs":

@@ -111,3 +111,15 @@
     {% endfor %}
     {{ return(retyped) }}
 {% endmacro %}
+
+
+{# A view's stored outline may name a journal that has since been pruned, or reset without a tie. #}
+{% macro has_lost_input(outline, journal_states) %}
+    {% for input in outline.life %}
+        {% set types = journal_states[input.journal].types %}
+        {% if not types or input.ids | reject('in', ['_id'] + types | list) | list %}
+            {{ return(true) }}
+        {% endif %}
+    {% endfor %}
+    {{ return(journal_states.values() | rejectattr('types') | list | length > 0) }}
+{% endmacro %}

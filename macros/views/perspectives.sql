@@ -96,6 +96,8 @@
         {{ return({'query': dbt_anchor.history_select(outline, source), 'functions': [{
             'name': view.function, 'arguments': ['at_time'], 'columns': dbt_anchor.source_types(outline, source),
             'query': dbt_anchor.as_of_select(outline, relation, time)}]}) }}
+    {% elif dbt_anchor.has_lost_input(outline, states) %}
+        {{ return({'query': dbt_anchor.now_select(outline, source)}) }}
     {% endif %}
     {% set known_at = dbt_anchor.fragment('function_argument', 'known_at', 2) %}
     {% set known = dbt_anchor.retyped_outline(outline, states) %}

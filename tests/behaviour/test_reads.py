@@ -267,3 +267,16 @@ def test_an_analyst_needs_only_marts_and_finds_the_pairs_there(warehouse):
         assert warehouse.query(f"set role {analyst}; select * from marts.{view}")
     with pytest.raises(psycopg2.errors.InsufficientPrivilege):
         warehouse.query(f"set role {analyst}; select * from marts.person_as_known(now(), now())")
+
+
+@on("duckdb", slow("postgres"))
+def test_a_wide_table_changes_its_columns_though_a_journal_of_its_views_was_pruned(clients):
+    attributes = CLIENT_ATTRIBUTES.format(tier="tier,integer,yes,,", name="buyer,name,text,no,,")
+    clients.sheet(
+        sources="source,table,feed,kind,key\nsrc,clients,,current,id\nsrc,clients,third,current,id",
+        anchors='name,key_type,feed\nclient,integer,clients\nbuyer,integer,"third, clients"',
+        attributes=attributes,
+    )
+    clients.command("prune again --yes")
+    clients.build(DAYS[2])
+    clients.expect("marts.buyer_as_known(now(), now())", "tier name", [5, "Ann"])
