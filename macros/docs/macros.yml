@@ -1586,6 +1586,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_lost_input"
+    config:
+      "docs":
+        "show": false
   - name: "has_lost_state"
     config:
       "docs":
