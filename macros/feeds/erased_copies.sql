@@ -50,7 +50,7 @@
         {% if name.startswith('_choose_') %}
             {% do decides.choose.append([sql, spec.feed.choose[decides.choose | length]]) %}
             {# The rows of a `changes` feed compete with earlier loads too, by what their journal keeps. #}
-            {% set is_forgotten = sql in attributes.values() and dbt_anchor.type_family(given[name]) == 'text' %}
+            {% set is_forgotten = dbt_anchor.personal_ranks(spec, dbt_anchor.text_columns({name: given[name]})) %}
             {% if spec.feed.identity.kind == 'changes' and not is_forgotten %}
                 {% do needs.append(sql) %}
             {% endif %}

@@ -57,7 +57,9 @@
 {% macro attribute_columns_of(anchor, columns, known_attributes) %}
     {% set found = [] %}
     {% for name in columns if name.startswith((anchor ~ '__')[:54]) and not name.startswith(anchor ~ '___') %}
-        {% do found.extend([name] if name in known_attributes or not name.endswith('_bk') else []) %}
+        {% if name in known_attributes or not name.endswith('_bk') %}
+            {% do found.append(name) %}
+        {% endif %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
@@ -69,18 +71,15 @@
         {{ return([]) }}
     {% endif %}
     {% set attributes = dbt_anchor.parts_of(dbt_anchor.subset(spec.outputs, spec.feed.attributes)) %}
-    {% set read, personal = dbt_anchor.names_in(attributes | map(attribute='sql') | join(' , ')), [] %}
+    {% set is_no_column = modules.re.compile('\\d+|case|when|then|else|end|and|or|not|is|null|true|false').fullmatch %}
+    {% set read, personal = [], [] %}
+    {% for name in dbt_anchor.names_in(attributes | map(attribute='sql') | join('\n')) if not is_no_column(name) %}
+        {% do read.append(name) %}
+    {% endfor %}
     {% for name in text_ranks if dbt_anchor.names_in(spec.outputs[name].parts[0].sql) | select('in', read) | list %}
         {% do personal.append(name) %}
     {% endfor %}
     {{ return(personal) }}
-{% endmacro %}
-
-
-{# The words of some SQL, but for its texts, its functions and the types of its casts. #}
-{% macro names_in(sql) %}
-    {% set rest = modules.re.sub("'[^']*'|\\w+\\s*\\(|(\\bas\\s|::)\\s*\\w+", ' ', sql | lower) %}
-    {{ return(modules.re.findall('[^\\W\\d]\\w*', rest)) }}
 {% endmacro %}
 
 
@@ -139,7 +138,9 @@ where anchor = {{ literal(alteration.former) }} and not {{ dbt_anchor.is_erased(
             {% do alterations.append(dbt_anchor.alteration('blank', text, anchor=anchor, columns=columns)) %}
             {% do state.update({'content_token': known.token}) %}
         {% endif %}
-        {% do state.erased.update({anchor: count} if columns else {}) %}
+        {% if columns %}
+            {% do state.erased.update({anchor: count}) %}
+        {% endif %}
     {% endfor %}
     {% for anchor in state.erased | reject('in', known.facts.erased or {}) | list %}
         {% do state.erased.pop(anchor) %}

@@ -6,12 +6,17 @@
 {% endmacro %}
 
 
-{# Those of the `columns` that some SQL names. Comments, strings, types and functions don't count. #}
-{% macro columns_named(sql, columns) %}
+{# The names in some SQL, in lower case. Comments, strings, types and functions don't count. #}
+{% macro names_in(sql) %}
     {% set skipped = "--[^\\n]*|'[^']*'|(?:\\bas\\s+|::\\s*)\\w+|\\w+\\(" %}
     {% set pattern = skipped ~ '|"((?:[^"]|"")*)"|`([^`]*)`|([\\w$]+)' %}
-    {% set words = modules.re.findall(pattern, sql | lower) | map('join') | map('replace', '""', '"') %}
-    {% set is_named, named = dict.fromkeys(words), [] %}
+    {{ return(modules.re.findall(pattern, sql | lower) | map('join') | select | map('replace', '""', '"') | list) }}
+{% endmacro %}
+
+
+{# Those of the `columns` that some SQL names. #}
+{% macro columns_named(sql, columns) %}
+    {% set is_named, named = dict.fromkeys(dbt_anchor.names_in(sql)), [] %}
     {% for name in columns if name | lower in is_named %}
         {% do named.append(name) %}
     {% endfor %}
