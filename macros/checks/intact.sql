@@ -17,11 +17,14 @@
     {% set anchors = [(table.id_column, table.anchor), (table.value_column, table.anchor2)] %}
     {% for id, name in anchors if name and table.table_type != 'life' %}
         {% set anchor = dbt_anchor.anchor_table(name) %}
-        {% do queries.extend([dbt_anchor.orphans(table, id, anchor)] if dbt_anchor.existing(anchor.relation) else []) %}
+        {% if dbt_anchor.existing(anchor.relation) %}
+            {% do queries.append(dbt_anchor.orphans(table, id, anchor)) %}
+        {% endif %}
     {% endfor %}
     {% set keys = [table.id_column] + ([table.value_column] if table.cardinality == 'many-to-many' else []) %}
-    {% do queries.extend([dbt_anchor.collisions(table, keys, 'intervals overlap or are empty')]
-        if table.historized else []) %}
+    {% if table.historized %}
+        {% do queries.append(dbt_anchor.collisions(table, keys, 'intervals overlap or are empty')) %}
+    {% endif %}
     {{ return(queries) }}
 {% endmacro %}
 

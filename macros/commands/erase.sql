@@ -66,7 +66,8 @@
     {% endfor %}
     {% set loaded = dbt_anchor.run_memory().journals.values() | map(attribute='mapped') | select | sum(start=[]) %}
     {% for name in names if dbt_anchor.attribute_column(anchor, name) not in loaded %}
-        {% do dbt_anchor.refuse('No load has had ' ~ anchor ~ '.' ~ name ~ ' under that name. Build, and erase again.') %}
+        {% do dbt_anchor.refuse('No load has had ' ~ anchor ~ '.' ~ name
+            ~ ' under that name. Build, and erase again.') %}
     {% endfor %}
 {% endmacro %}
 

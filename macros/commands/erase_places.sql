@@ -1,7 +1,8 @@
 {# Where the values of a removal are, for each kind that names an `erasure` in spec/kinds.sql.
 
    A removal is of the attributes of an `anchor`, but for those that are `kept`, from the `ids` of a query. An erasure's
-   has its `scope`. An expiry's is of `only` one attribute, under each of its names, and has the journals, its `holders`.
+   has its `scope`. An expiry's is of `only` one attribute, under each of its names, and has its journals, the
+   `holders`.
 
    A place is a `relation` with the `statements` that take the values away, a model to be `rebuilt`, or a table that is
    `out_of_reach`. Tables are told by their columns, as the state of one may be lost. #}
@@ -65,8 +66,8 @@
             {% do places.append(dbt_anchor.deletion_of_keys(relation, removal)) %}
         {% endif %}
     {% endfor %}
-    {% set id = dbt_anchor.id_column(removal.anchor) %}
-    {% for relation in dbt_anchor.tables_beside_log() if relation.identifier.startswith('_wide_' ~ removal.anchor[:40]) %}
+    {% set id, prefix = dbt_anchor.id_column(removal.anchor), '_wide_' ~ removal.anchor[:40] %}
+    {% for relation in dbt_anchor.tables_beside_log() if relation.identifier.startswith(prefix) %}
         {% set columns, node = dbt_anchor.column_names_of(relation), models.get(relation.identifier) %}
         {% if columns[0] == id %}
             {% do places.extend(dbt_anchor.wide_erasures(relation, columns, node, removal)) %}

@@ -1,6 +1,6 @@
 {# For the command `expire`. Each of `rules` has an `anchor`, its attribute's `name` and `table`, and `keep_for`, in
    `months` and `days`. What is due is listed first, so that no load brings it back. Each table is then blanked in a
-   transaction of its own, and the answer names the models to be `rebuilt`. A second run finishes one that was killed. #}
+   transaction of its own, and the answer names the models to be `rebuilt`. A second run finishes a killed one. #}
 {% macro expire(rules, is_confirmed=false, is_scheduled=false) %}
     {% do dbt_anchor.open_built_warehouse(is_confirmed) %}
     {% set relation, now = dbt_anchor.expired_relation(), dbt_anchor.run_memory().now %}

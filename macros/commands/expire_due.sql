@@ -1,7 +1,7 @@
 {# Which of an attribute's values stopped holding before a `cutoff`. #}
 
 {# The journals that hold the attribute, set aside or left behind too, once for each `column` under which they do.
-   One that the attribute's table no longer reads `stopped_at` its last load, and one that was replaced at the takeover. #}
+   One that the attribute's table no longer reads `stopped_at` its last load, and a replaced one at the takeover. #}
 {% macro attribute_holders(rule) %}
     {% set memory, holders = dbt_anchor.run_memory(), [] %}
     {% set name = dbt_anchor.attribute_column(rule.anchor, rule.name) %}

@@ -6,7 +6,8 @@
     {% for name, staged in dbt_anchor.run_memory().states.items() if staged.feed is mapping and staged.feed.landing %}
         {% do requests.update({staged.feed.name: dbt_anchor.copy_request(name, staged)}) %}
     {% endfor %}
-    {% do dbt_anchor.give_answer({'engine': target.type, 'requests': requests, 'copies': dbt_anchor.all_copy_records()}) %}
+    {% do dbt_anchor.give_answer(
+        {'engine': target.type, 'requests': requests, 'copies': dbt_anchor.all_copy_records()}) %}
 {% endmacro %}
 
 

@@ -41,8 +41,9 @@
             id, loop.index if cursor.is_own else 0, dbt_anchor.statement_end(cursor)) %}
         {% do statements.append(dbt_anchor.standing(cursor, columns, mode, 'select _id from touched')) %}
     {% endfor %}
-    {% do statements.extend(['select ' ~ id ~ ', 1, valid_from, valid_to, true from existing']
-        if mode == 'appended' else []) %}
+    {% if mode == 'appended' %}
+        {% do statements.append('select ' ~ id ~ ', 1, valid_from, valid_to, true from existing') %}
+    {% endif %}
     {% do steps.append(('feed_statements', dbt_anchor.union_all(statements))) %}
     {% do steps.append(('life_statements', dbt_anchor.with_prelude(id)
         if cursors != own else 'select * from feed_statements')) %}

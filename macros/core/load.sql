@@ -30,7 +30,9 @@
 {% macro defining_query(spec) %}
     {% set cursors = [] %}
     {% for input in spec.inputs %}
-        {% do dbt_anchor.open_for_compiling() if input.successor %}
+        {% if input.successor %}
+            {% do dbt_anchor.open_for_compiling() %}
+        {% endif %}
         {% do cursors.append(
             dict(input, takeover_at=dbt_anchor.takeover_time(input.successor, dbt_anchor.run_memory().states))) %}
     {% endfor %}

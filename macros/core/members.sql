@@ -62,7 +62,9 @@
 {% macro timeline_layout(owners, value, historized, anchors) %}
     {% set keys = owners | map(attribute='name') | list %}
     {% set columns = dict.fromkeys(keys, 'uuid') %}
-    {% do columns.update({value.name: value.type} if value else {}) %}
+    {% if value %}
+        {% do columns.update({value.name: value.type}) %}
+    {% endif %}
     {% do columns.update(
         dict.fromkeys(['insert_ts'] + (['valid_from', 'valid_to'] if historized else []), 'timestamptz')) %}
     {{ return({

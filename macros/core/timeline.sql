@@ -41,8 +41,9 @@
 {% macro history_steps(name, statements, keys, values, carried, count) %}
     {% set columns = values | list + carried %}
     {% set steps = dbt_anchor.spans(name ~ '_spans', statements, keys + (['_input'] if count > 1 else []), columns) %}
-    {% do steps.extend(dbt_anchor.overlaid(name ~ '_overlay', name ~ '_spans', keys, columns, count)
-        if count > 1 else []) %}
+    {% if count > 1 %}
+        {% do steps.extend(dbt_anchor.overlaid(name ~ '_overlay', name ~ '_spans', keys, columns, count)) %}
+    {% endif %}
     {{ return(steps + dbt_anchor.folded(name, steps | last | first, keys, values, carried)) }}
 {% endmacro %}
 

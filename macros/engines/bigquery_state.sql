@@ -54,7 +54,9 @@
         {% do wanted.append(dbt_anchor.bigquery__state_table(log_relation, name).identifier) %}
     {% endfor %}
     {% for table in found if modules.re.fullmatch('state_[0-9a-f]{32}', table.identifier) %}
-        {% do tables.extend([table] if table.identifier in wanted or not names else []) %}
+        {% if table.identifier in wanted or not names %}
+            {% do tables.append(table) %}
+        {% endif %}
     {% endfor %}
     {{ return(tables) }}
 {% endmacro %}

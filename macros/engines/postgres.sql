@@ -134,7 +134,9 @@
 
 {% macro postgres__scratch_table(name, query, hint=none) %}
     {% set settings = {'parallel_tuple_cost': 0} if hint else {} %}
-    {% do settings.update({'enable_hashjoin': 'off'} if hint == 'join in order' else {}) %}
+    {% if hint == 'join in order' %}
+        {% do settings.update({'enable_hashjoin': 'off'}) %}
+    {% endif %}
     {% set statement = 'create temporary table ' ~ name ~ ' on commit drop as\n' ~ query ~ ';\nanalyze ' ~ name %}
     {% do dbt_anchor.postgres_run_with(settings, statement) %}
     {{ return(name) }}

@@ -38,8 +38,12 @@
         if 'some ' ~ column not in found | map(attribute='columns') %}
         {% do statements.append('create index on {} ({}) where {}'.format(relation, column, condition)) %}
     {% endfor %}
-    {% do statements.extend([dbt_anchor.postgres_edit_trigger(relation)] if layout.is_signed else []) %}
-    {% do dbt_anchor.run_sql(statements | join(';\n')) if statements %}
+    {% if layout.is_signed %}
+        {% do statements.append(dbt_anchor.postgres_edit_trigger(relation)) %}
+    {% endif %}
+    {% if statements %}
+        {% do dbt_anchor.run_sql(statements | join(';\n')) %}
+    {% endif %}
 {% endmacro %}
 
 

@@ -6,7 +6,9 @@
     {% set is_compared = feed.identity.kind != 'changes' and journal.state.batch > 0 %}
     {% set table = dbt_anchor.arrived_table(journal, is_compared) %}
     {% set found = dbt_anchor.fetch_row(dbt_anchor.arrival_survey(journal, table)) %}
-    {% do dbt_anchor.refuse_untimed(feed, table, found.untimed) if feed.is_timed_by_source and found.untimed %}
+    {% if feed.is_timed_by_source and found.untimed %}
+        {% do dbt_anchor.refuse_untimed(feed, table, found.untimed) %}
+    {% endif %}
     {% if found.missing and not journal.may_shrink %}
         {% do dbt_anchor.refuse_if_shrunk(journal, table, found.missing | int) %}
     {% endif %}

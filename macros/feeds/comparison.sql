@@ -62,7 +62,9 @@ where compared._differs or touched._key_1 is not null
     {% set tests = [dbt_anchor.same_columns(dbt_anchor.slot_columns(feed), 'known', 'arrived')] %}
     {% if dbt_anchor.engine().has_indexes and count * 10 < journal.state.rows %}
         {% set tests = ['known._id = ' ~ dbt_anchor.key_id(feed, 'arrived')] %}
-        {% do tests.extend(['known._valid_from = arrived._valid_from'] if feed.is_timed_by_source else []) %}
+        {% if feed.is_timed_by_source %}
+            {% do tests.append('known._valid_from = arrived._valid_from') %}
+        {% endif %}
     {% endif %}
     {% set query -%}
 with pairs as (

@@ -32,7 +32,8 @@
 
 
 {# For a staging view's state, all as SQL over the landing table: the parts of its `slot`, each anchor's `values`,
-   each of its `attributes`, what a load still `needs` of an erased key, and what it `decides` by, which `_erased_as` can stand in for. #}
+   each of its `attributes`, what a load still `needs` of an erased key, and what it `decides` by, for which
+   `_erased_as` can stand in. #}
 {% macro landing_key(spec, given, columns=[]) %}
     {% if not spec.feed.landing and '_erased_as' not in columns %}
         {{ return(none) }}

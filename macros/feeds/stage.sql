@@ -47,8 +47,12 @@
     {% for name, expression in times.items() if expression %}
         {% do cells.update({name: {'sql': expression, 'type': 'timestamptz'}}) %}
     {% endfor %}
-    {% do cells.update({'_is_end': {'sql': deleted, 'type': 'boolean'}} if deleted else {}) %}
-    {% do cells.update({'_increment': {'sql': increment, 'type': none}} if increment else {}) %}
+    {% if deleted %}
+        {% do cells.update({'_is_end': {'sql': deleted, 'type': 'boolean'}}) %}
+    {% endif %}
+    {% if increment %}
+        {% do cells.update({'_increment': {'sql': increment, 'type': none}}) %}
+    {% endif %}
     {% for expression, order in choose %}
         {% do cells.update({'_choose_' ~ loop.index: {'sql': expression, 'type': none}}) %}
     {% endfor %}
@@ -75,9 +79,15 @@
         'value_columns': values | list, 'attributes': [], 'historized': [], 'renames': {}, 'shared_with': {}} %}
     {% for name, value in values.items() %}
         {% do found.attributes.extend([] if value.key else [name]) %}
-        {% do found.historized.extend([name] if value.historized else []) %}
-        {% do found.renames.update({name: value.renamed_from} if value.renamed_from else {}) %}
-        {% do found.shared_with.update({name: value.shared_with} if value.shared_with else {}) %}
+        {% if value.historized %}
+            {% do found.historized.append(name) %}
+        {% endif %}
+        {% if value.renamed_from %}
+            {% do found.renames.update({name: value.renamed_from}) %}
+        {% endif %}
+        {% if value.shared_with %}
+            {% do found.shared_with.update({name: value.shared_with}) %}
+        {% endif %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}

@@ -131,7 +131,9 @@
     {% for order in spec.feed.choose %}
         {% do orders.update({'_choose_' ~ loop.index: order}) %}
     {% endfor %}
-    {% do orders.update({'_increment': 'desc nulls last'} if '_increment' in given else {}) %}
+    {% if '_increment' in given %}
+        {% do orders.update({'_increment': 'desc nulls last'}) %}
+    {% endif %}
     {% set expressions = dbt_anchor.parts_of(dbt_anchor.subset(spec.outputs, orders)) | map(attribute='sql') | list %}
     {% set columns = dbt_anchor.subset(given, orders) %}
     {{ return({

@@ -1,4 +1,4 @@
-{# For `erase`. Nothing tells which of a KPI's dimensions came from whose values, so each table that has any is named. #}
+{# For `erase`. Nothing tells which of a KPI's dimensions came from whose values, so each table with any is named. #}
 {% macro kpi_erasures(removal) %}
     {% set places = [] %}
     {% for id, history in dbt_anchor.built_histories(none, {}) | dictsort %}

@@ -8,7 +8,9 @@
         'id': keys.id_column, 'bk': keys.value_column, 'key_type': keys.key_type, 'has_own_feed': life.has_own_feed,
         'members': [], 'journals': {}, 'waits_for': none} %}
     {% do outline.update({'life': dbt_anchor.outlined_inputs(life, outline)}) %}
-    {% do dbt_anchor.outline_links(outline, outline, life, anchor) if keys.has_links %}
+    {% if keys.has_links %}
+        {% do dbt_anchor.outline_links(outline, outline, life, anchor) %}
+    {% endif %}
     {% for name in table_names %}
         {% set table = dbt_anchor.core_table(name) %}
         {% set member = {
