@@ -15,7 +15,13 @@ OPTIONAL = ["increment", "two_feeds", "plain"]
 CASES = {
     case.__name__: case
     for case in (
-        *(data_cases.increment, data_cases.many_loads, data_cases.one_key, data_cases.changing_ties),
+        *(
+            data_cases.increment,
+            data_cases.reads_in_a_rebuild,
+            data_cases.many_loads,
+            data_cases.one_key,
+            data_cases.changing_ties,
+        ),
         *(data_cases.marts, data_cases.tpch, project_cases.wide_anchor, project_cases.many_models),
         *(project_cases.many_marts_and_kpis, project_cases.generator),
         *(feature_cases.answers, feature_cases.mending, feature_cases.expiry),

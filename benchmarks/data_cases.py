@@ -1,11 +1,14 @@
 """Cases with much data, or data of an awkward shape. Each yields what it timed, and the seconds."""
 
 import contextlib
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 import duckdb
 
@@ -38,6 +41,27 @@ def increment(project: Contender, rows: int) -> Timings:
     for day in (1, 2, 3):
         workload.change_source(project, day, every=rows // 10_000)
         yield f"daily load {day}", project.time("build")
+
+
+def reads_in_a_rebuild(project: Contender, rows: int) -> Timings:
+    """On PostgreSQL. Every two seconds dbt is paused, with its transactions open, so that a scan has the cores."""
+    scan = "select tier, city, count(*) from marts.customer_now group by tier, city"
+    running = "select from pg_stat_activity where state = 'active' and application_name = 'dbt' and wait_event is null"
+    loaded(project, rows)
+    project.sql("vacuum analyze")
+    yield "a scan of `_now`, as a rule", median(project.time_query(scan) for _ in range(5))
+    command, scans = [Path(sys.executable).with_name("dbt"), "build", "--full-refresh", "--quiet"], []
+    with subprocess.Popen(command, cwd=project.folder) as build:
+        while build.poll() is None:
+            time.sleep(2)
+            build.send_signal(signal.SIGSTOP)
+            try:
+                while project.sql(running):
+                    time.sleep(0.1)
+                scans.append(median(project.time_query(f"set lock_timeout = '20s'; {scan}") for _ in range(3)))
+            finally:
+                build.send_signal(signal.SIGCONT)
+    yield f"the slowest of {len(scans)} during a full refresh", max(scans)
 
 
 def many_loads(project: Contender, rows: int) -> Timings:
