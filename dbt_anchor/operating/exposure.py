@@ -10,8 +10,6 @@ from typing import Any
 from generator.model.entities import PUBLIC, schema_of
 
 LOADERS_SCHEMAS = ("staging", "intermediate")
-# These take only the columns that the generator has checked.
-CHECKED_KINDS = ("staging", "journal", "anchor", "life", "attr", "tie", "wide", "perspective", "pairs", "knot", "gate")
 
 
 def exposures(manifest: Any) -> list[dict[str, Any]]:
@@ -29,13 +27,13 @@ def exposures(manifest: Any) -> list[dict[str, Any]]:
 
 
 def restricted_reads(manifest: Any) -> dict[str, dict[str, set[str]]]:
-    """For each model with SQL of the user's, by its id: the access of each restricted thing that it reads."""
+    """For each model that reads any, by its id: the access of each restricted thing."""
     nodes = {key: node for key, node in manifest.nodes.items() if node.resource_type in ("model", "seed", "snapshot")}
     known = nodes | dict(manifest.sources)
     holds = {key: _own_access(node.config.meta) for key, node in nodes.items()}
     feeds = set()
     for key, node in nodes.items():
-        for source in node.depends_on_nodes if _kind(node) == "staging" and holds[key] else []:
+        for source in node.depends_on_nodes if node.config.meta.get("feed") and holds[key] else []:
             holds[source] = holds.get(source, set()) | holds[key]
             feeds.add(source)
     if not any(holds.values()):
@@ -49,7 +47,7 @@ def restricted_reads(manifest: Any) -> dict[str, dict[str, set[str]]]:
     reads = {}
     for key in TopologicalSorter({key: node.depends_on_nodes for key, node in nodes.items()}).static_order():
         node = nodes.get(key)
-        if not node or _kind(node) in CHECKED_KINDS:
+        if not node or _is_checked(node):
             continue
         read = {known[parent].name: holds[parent] for parent in node.depends_on_nodes if holds.get(parent)}
         if key in feeds and node.config.schema == schema_of(""):
@@ -60,8 +58,10 @@ def restricted_reads(manifest: Any) -> dict[str, dict[str, set[str]]]:
     return {key: read for key, read in reads.items() if read}
 
 
-def _kind(node: Any) -> str:
-    return str(node.config.meta.get("label generator_type", ""))
+def _is_checked(node: Any) -> bool:
+    """The loader's own models take only the columns that the generator gives them, and a gate takes none."""
+    is_loaders = node.config.meta.get("table_type") or node.config.meta.get("feed")
+    return bool(is_loaders and node.config.materialized.startswith("anchor_")) or node.name.startswith("_after_")
 
 
 def _own_access(meta: dict[str, Any]) -> set[str]:

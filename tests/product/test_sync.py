@@ -148,3 +148,15 @@ def test_a_new_kpi_gets_one_id_wherever_it_is_generated(project_with_sync, order
 def project_with_sync(duck):
     turn_on(duck.folder)
     return duck.folder
+
+
+def test_what_is_restricted_is_left_to_an_engineer(duck):
+    deploy(duck)
+    marts = "name,anchor,access\nitems,item,buying\n"
+    duck.sheet(attributes="anchor,name,type,access\nitem,price,integer,buying", marts=marts, kpis=KPIS)
+
+    _, left_out = sync(duck.folder, marts=marts.replace("buying", "public"), kpis=KPIS + kpi("dearest", "max(price)"))
+    assert "Edits of marts with an access wait for an engineer to deploy them: marts!C2." in left_out
+    assert "kpis!E2: the SQL of kpi_dearest fails. It reads items, and what is restricted" in left_out
+    assert not list(files_in_force(duck.folder).glob("models/**/kpi_dearest.sql"))
+    assert list(files_in_force(duck.folder).glob("models/marts_buying/*/items.sql"))
