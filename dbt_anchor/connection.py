@@ -36,14 +36,23 @@ class Connection:
 
     def run(self, *command: str, shared: dict[str, Any] | None = None) -> list[Any]:
         """Returns dbt's events. The macros find what is `shared` in dbt's `graph`."""
-        if self._manifest is None:
-            self._manifest = self._invoke(["parse"], [])
-        graph, events = self._manifest.flat_graph, list[Any]()
-        for name in [name for name in graph if name.startswith("dbt_anchor")]:
-            del graph[name]
-        graph.update(shared or {})
+        self.forget()
+        self.manifest.flat_graph.update(shared or {})
+        events: list[Any] = []
         self._invoke(list(command), events)
         return events
+
+    def forget(self) -> None:
+        """What the macros have noted of the warehouse."""
+        graph = self._manifest.flat_graph if self._manifest else {}
+        for name in [name for name in graph if name.startswith("dbt_anchor")]:
+            del graph[name]
+
+    @property
+    def manifest(self) -> Any:
+        if self._manifest is None:
+            self._manifest = self._invoke(["parse"], [])
+        return self._manifest
 
     def _invoke(self, command: list[str], events: list[Any]) -> Any:
         from dbt.cli.main import dbtRunner  # slow to import, and most commands have no need of it

@@ -14,6 +14,18 @@ from generator.sheet.rows import find_header, text_rows
 from generator.sheet.schema import columns
 
 Cells = dict[str, str]  # a row's filled cells, by column
+# The cells that say which thing a row is about, where those are not its required ones.
+NAMING = {
+    "sources": ["source", "table", "feed"],
+    "anchors": ["name"],
+    "attributes": ["anchor", "name", "feed"],
+    "ties": ["anchor1", "anchor2", "role2", "feed"],
+    "knots": ["name", "value"],
+    "mappings": ["mart", "column"],
+    "tables": ["table", "option", "option_name"],
+    "fields": ["table", "field"],
+    "kpis": ["metric_name_en"],
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,8 @@ class Edit:
 
     @property
     def columns(self) -> list[str]:
+        if self.before == self.after:
+            return []
         before, after = self.before or {}, self.after or {}
         return [name for name in before | after if before.get(name) != after.get(name)]
 
@@ -92,8 +106,7 @@ def _changed_elsewhere(item: Edit, rows: dict[int, Cells]) -> int | None:
     """The one row that is still the same thing, and in which only other cells have changed."""
     if item.before is None or item.after is None:
         return None
-    # These tell apart the rows that give one attribute or tie, and the feeds of one table.
-    naming = [name for name, column in columns(item.tab).items() if column.is_required] + ["feed", "role2"]
+    naming = NAMING.get(item.tab) or [name for name, column in columns(item.tab).items() if column.is_required]
     same = {name: item.before.get(name) for name in [*naming, *item.columns]}
     alike = [number for number, cells in rows.items() if all(cells.get(name) == same[name] for name in same)]
     return alike[0] if len(alike) == 1 else None
