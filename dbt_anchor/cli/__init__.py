@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import click
 
 from dbt_anchor.cli.add import add_command
+from dbt_anchor.cli.edit import edit_command
 from dbt_anchor.cli.extract import extract_command
 from dbt_anchor.cli.importing import import_command
 from dbt_anchor.cli.options import FOLDER, OWN_PROCESS, chosen, connection_options, project_options
@@ -84,6 +85,7 @@ for command in WAREHOUSE_COMMANDS:
     cli.add_command(command)
 cli.add_command(extract_command)
 cli.add_command(sync_command)
+cli.add_command(edit_command)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""One module for each page, and the frame that they share."""
