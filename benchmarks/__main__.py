@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import data_cases, feature_cases, project_cases
+from benchmarks import data_cases, editor, feature_cases, project_cases
 from benchmarks.projects import Contender
 from benchmarks.side_by_side import SET_UPS, side_by_side
 from tools.postgres import postgres
@@ -17,7 +17,7 @@ CASES = {
     for case in (
         *(data_cases.increment, data_cases.many_loads, data_cases.one_key, data_cases.changing_ties),
         *(data_cases.marts, data_cases.tpch, project_cases.wide_anchor, project_cases.many_models),
-        *(project_cases.many_marts_and_kpis, project_cases.generator),
+        *(project_cases.many_marts_and_kpis, project_cases.generator, editor.editor),
         *(feature_cases.answers, feature_cases.mending),
     )
 }
