@@ -4,7 +4,7 @@ BIN := .venv/bin
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 
-.PHONY: demo docs test test-slow test-site test-bigquery test-airflow test-dbt-versions lint bench
+.PHONY: demo docs edit test test-slow test-site test-bigquery test-airflow test-dbt-versions lint bench
 
 demo: build
 	@$(BIN)/dbt show --quiet --limit 50 --inline 'select * from {{ ref("fct_lead_time") }} order by team, finished_month'
@@ -12,6 +12,9 @@ demo: build
 docs: build
 	$(BIN)/dbt docs generate
 	@echo 'Now run: $(BIN)/dbt docs serve'
+
+edit: build .venv/editor
+	$(BIN)/dbt-anchor edit
 
 test: .venv/dev
 	$(BIN)/pytest -n auto
@@ -61,6 +64,10 @@ profiles.yml:
 
 .venv/dev: .venv/ready
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/editor: .venv/ready
+	$(BIN)/pip install --quiet --editable '.[editor]'
 	touch $@
 
 .venv-bigquery/ready: tools/bigquery/requirements.txt | .venv/dev
