@@ -55,7 +55,9 @@
     {% if known.facts.migration %}
         {% do alterations.append(known.facts.migration) %}
     {% endif %}
-    {% set is_new = not known.exists and not known.facts.migration %}
+    {# Earlier formats kept the state under the view's name. #}
+    {% set has_run = spec.own_relation and dbt_anchor.state_name(spec.own_relation) in known.states %}
+    {% set is_new = not (known.exists or known.facts.migration or has_run) %}
     {% set action, reason = ('create', 'it is new') if is_new else ('load', 'it computes its window') %}
     {{ return(dbt_anchor.decision(action, reason, {}, alterations, refusals,
         layout=dbt_anchor.kpi_layout(), version=registry.get('versions', {}).get(spec.id), is_outdated=is_outdated,
