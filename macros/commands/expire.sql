@@ -103,6 +103,8 @@
     {% endfor %}
     {% set ids = 'select _expired.id from {} as _expired where _expired.attribute in ({})'.format(
         dbt_anchor.expired_relation(), columns | unique | join(', ') or 'null') %}
+    {% set links = dbt_anchor.links_read(dbt_anchor.anchor_table(rule.anchor)).get(rule.anchor) %}
+    {% set ids = dbt_anchor.with_groups(ids, links) if links else ids %}
     {% set names = [rule.name] %}
     {% for holder in holders %}
         {% for column in holder.state.get('former_names', {}).get(holder.column, []) %}

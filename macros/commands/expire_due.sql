@@ -96,7 +96,7 @@ where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relati
     {% set kept %}
     select _id, min(_run_from) as _kept_from
     from (select * from runs where _value is not null) as _runs
-    left join {{ table.relation }} as _shown on _shown.{{ id }} = _runs._id
+    left join {{ table.relation }} as _shown on _shown.{{ id }} = _runs._shown_id
         and {{ is_shown | join('\n        and ') }}
     where _until is null or _until >= {{ cutoff }} or _shown.{{ id }} is not null
     group by _id
@@ -113,7 +113,7 @@ where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relati
 
 
 {# A journal's statements that stand, each with its `_value` and `_until` when that held. A static one stops when its
-   key ends, too. #}
+   key ends, too. The core tables have a merged key's values under its survivor's id, which is the `_shown_id`. #}
 {% macro timed_values(rule, holder, table) -%}
     {%- set types = holder.state.types -%}
     {%- set parts = dbt_anchor.key_columns(32) | select('in', types) | list -%}
@@ -122,6 +122,8 @@ where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relati
         {%- set until = dbt_anchor.earlier_end(until, dbt_anchor.time_literal(holder.stopped_at)) -%}
     {%- endif -%}
     {%- set deleted_at = dbt_anchor.cast_to('null', 'timestamptz') -%}
+    {%- set links = dbt_anchor.links_read(table).get(rule.anchor) -%}
+    {%- set shown_id = 'coalesce(_merged_into, _id)' if links else '_id' -%}
     {%- if not table.historized -%}
         {%- set deleted_at = '_keys.deleted_ts' -%}
         {%- set ended = 'case when _keys.deleted_ts < _valid_from then _valid_from else _keys.deleted_ts end' -%}
@@ -129,11 +131,14 @@ where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relati
     {%- endif -%}
     select _id, {{ dbt_anchor.feed_key_text({'types': types, 'key_columns': parts}, '_journal') }} as _bk, _valid_from,
         _is_end, _journal.{{ dbt_anchor.quoted(holder.column) }} as _value, {{ until }} as _until,
-        _superseded_at is null as _is_open, {{ deleted_at }} as _deleted_at
+        _superseded_at is null as _is_open, {{ deleted_at }} as _deleted_at, {{ shown_id }} as _shown_id
     from {{ holder.relation }} as _journal
+    {%- if links %}
+    left join (select _id as _merged, _survivor_id as _merged_into from {{ links.relation }}) as _links on _merged = _id
+    {%- endif %}
     {%- if not table.historized %}
     left join {{ dbt_anchor.anchor_table(rule.anchor).relation }} as _keys
-        on _keys.{{ dbt_anchor.quoted(table.id_column) }} = _journal._id
+        on _keys.{{ dbt_anchor.quoted(table.id_column) }} = {{ shown_id }}
     {%- endif %}
     where {{ dbt_anchor.is_marked_standing() }}
 {%- endmacro %}

@@ -8,7 +8,7 @@
 {# Link cursors by anchor, for what the table has read since the mart's `batches_read`. #}
 {% macro links_read(table, batches_read={}) %}
     {% set cursors = {} %}
-    {% for anchor, read in dbt_anchor.state_of(table.relation).links.items() %}
+    {% for anchor, read in (dbt_anchor.state_of(table.relation).links or {}).items() %}
         {% set after = batches_read.get(dbt_anchor.links_reading_name(table, anchor), read.revision) %}
         {% do cursors.update({anchor: {
             'relation': dbt_anchor.relation_at(read.table), 'after': after, 'is_due': read.revision > after}}) %}
