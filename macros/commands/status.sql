@@ -111,6 +111,12 @@ order by _batch
             {{ return(input.journal.identifier) }}
         {% endif %}
     {% endfor %}
+    {% for read in (state.links or {}).values() %}
+        {% set relation = dbt_anchor.relation_at(read.table) %}
+        {% if dbt_anchor.links_progress(relation, dbt_anchor.state_of(relation)) != read %}
+            {{ return(relation.identifier) }}
+        {% endif %}
+    {% endfor %}
     {{ return(none) }}
 {% endmacro %}
 
@@ -118,6 +124,9 @@ order by _batch
 {% macro table_ahead_of(node, state) %}
     {% for table in dbt_anchor.core_parents(node) %}
         {% set is_recomputed = dbt_anchor.state_of(table.relation).generation not in (state.generations or []) %}
+        {% if dbt_anchor.links_read(table, state.batches_read or {}).values() | selectattr('is_due') | list %}
+            {{ return(table.relation.identifier) }}
+        {% endif %}
         {% for journal in dbt_anchor.journals_read(table) %}
             {% if is_recomputed
                 or state.batches_read.get(journal.name, journal.last_batch_read) < journal.last_batch_read %}

@@ -1,8 +1,15 @@
 {# How a table reads the links of the anchors that its spec lists as `linked`. A link cursor has the `relation` of an
-   anchor's links, and the revisions to read: `after` one and `upto` another. #}
+   anchor's links, the revision `after` which they are unread, and whether any `is_due`. #}
 
 {% macro links_relation(anchor) %}
     {{ return(dbt_anchor.core_table(dbt_anchor.links_table_name(anchor)).relation) }}
+{% endmacro %}
+
+
+{# How far the links' own table has come. A reader's state keeps this, once it has read as far. #}
+{% macro links_progress(relation, state) %}
+    {{ return({'table': dbt_anchor.address_of(relation), 'generation': state.get('generation'),
+        'revision': state.get('inputs', []) | map(attribute='last_batch_read') | sum}) }}
 {% endmacro %}
 
 
@@ -15,8 +22,7 @@
         {% set state = known.states.get(dbt_anchor.state_name(relation), {}) %}
         {% set before = (known.state.links or {}).get(anchor, {}) %}
         {% if state.generation %}
-            {% set read = {'table': dbt_anchor.address_of(relation), 'generation': state.generation,
-                'revision': state.inputs | map(attribute='last_batch_read') | sum} %}
+            {% set read = dbt_anchor.links_progress(relation, state) %}
             {% set after = before.revision if before.generation == read.generation else 0 %}
             {% do found.read.update({anchor: read}) %}
             {% do found.cursors.update({anchor: {'relation': relation, 'after': after, 'loaded_at': state.loaded_at,
