@@ -177,6 +177,11 @@ class Anchor:
         return {name: feeds for name, feeds in lives.items() if name != self.life}
 
     @property
+    def ties_and_links(self) -> list[Tie]:
+        """All the rows of the tab ties that start at it."""
+        return [*self.ties, self.same_as] if self.same_as else self.ties
+
+    @property
     def to_one(self) -> list[Tie]:
         return [tie for tie in self.ties if not tie.is_many_to_many]
 

@@ -66,7 +66,7 @@ def _neighbours_together(anchors: list[Anchor]) -> list[Anchor]:
 
 def _draw(anchors: list[Anchor]) -> str:
     """A tie is drawn with its first anchor. A second that is in another picture stands here in a paler colour."""
-    ties = [tie for anchor in anchors for tie in anchor.ties]
+    ties = [tie for anchor in anchors for tie in anchor.ties_and_links]
     everyone = list(dict.fromkeys([*anchors, *(tie.second for tie in ties)]))
     ends = {
         anchor: [(tie, end) for tie in ties for end in (0, 1) if (tie.first, tie.second)[end] is anchor]
@@ -113,6 +113,8 @@ def _labels(anchor: Anchor) -> list[Label]:
 
 
 def _role(tie: Tie, end: int) -> str:
+    if tie.is_same_as:
+        return ("duplicate n", "same as 1")[end]
     count = "1" if tie.row.cardinality == "one-to-one" or (end and not tie.is_many_to_many) else "n"
     return f"{(tie.row.role1, tie.row.role2)[end]} {count}".strip()
 

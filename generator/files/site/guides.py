@@ -44,6 +44,8 @@ class _Guides:
                 for kind in ("now", "history"):
                     yield anchor.perspective(kind, access), self.restricted(anchor, kind, access)
             yield from ((self.words.pairs(tie), self.pairs(tie)) for tie in anchor.ties if tie.is_many_to_many)
+            if anchor.same_as:
+                yield anchor.aliases, self.aliases(anchor)
         yield from ((knot.view, knot_guide(knot, self.words, self.sql)) for knot in self.warehouse.knots)
         yield from Reports(self.project, self.words, self.sql, self.freshness).by_model(self.warehouse)
         yield (
@@ -57,6 +59,11 @@ class _Guides:
         yield self.sql.now(anchor)
         key = self.nodes[anchor.perspective("now")].columns[anchor.bk]
         yield f"**Find one by `{anchor.bk}`.** {markdown(key.description)} Click any column below for its meaning."
+        if anchor.same_as:
+            yield (
+                f"**Duplicates are merged.** Keys that are the same {name} have one row, under the key that survives, "
+                f"at every time. If you can't find a key, look in {self.words.link(anchor.aliases)}."
+            )
         yield from knotted_columns(anchor, self.words)
         for access in filter(None, anchor.audiences):
             view, columns = self.words.link(anchor.perspective("now", access)), _columns_of(anchor, access)
@@ -80,6 +87,12 @@ class _Guides:
         yield f"As {view}, with {_columns_of(anchor, access)}. Only readers with the access `{access}` can query it."
         yield block(f"select * from {self.sql.view(anchor, kind, access)}")
         yield f"Its schema also has the function `{anchor.perspective('as_of')}(time)`, with these columns."
+
+    def aliases(self, anchor: Anchor) -> Iterator[str]:
+        now = self.words.link(anchor.perspective("now"))
+        yield f"One row for each key that was merged into another {anchor.name}. {now} shows only the survivor."
+        yield self.sql.aliases(anchor)
+        yield "A link holds for all time. If it is taken back, the two are apart again, in the past too."
 
     def _past(self, anchor: Anchor) -> Iterator[str]:
         as_of, history = anchor.perspective("as_of"), self.words.link(anchor.perspective("history"))

@@ -142,6 +142,7 @@ class _Page:
         """`own` are the entities whose keys it gives."""
         anchors = [*own, *(attribute.anchor for attribute in feed.attributes), *(tie.first for tie in feed.ties)]
         views = [anchor.perspective("now") for anchor in anchors] + list(map(self.words.pairs, feed.pairs))
+        views += [tie.first.aliases for tie in feed.ties if tie.is_same_as]
         given: list[Attribute | Tie] = [*feed.attributes, *feed.ties, *feed.pairs]
         if any(member.is_historized for member in given):
             past = known_from(feed)

@@ -70,6 +70,13 @@ class Snippets:
     def now(self, anchor: Anchor) -> str:
         return block(f"select * from {self.view(anchor, 'now')}")
 
+    def aliases(self, anchor: Anchor) -> str:
+        return block(
+            f"select _aliases.{anchor.bk} as merged_key, _survivors.*\n"
+            f"from {self.marts}.{anchor.aliases} as _aliases\n"
+            f"join {self.view(anchor, 'now')} as _survivors on _survivors.{anchor.id} = _aliases.{anchor.id}"
+        )
+
     def as_of(self, anchor: Anchor) -> str:
         return block(f"select * from {self.view(anchor, 'as_of')}({example_time(anchor)})")
 
