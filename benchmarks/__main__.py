@@ -24,7 +24,7 @@ CASES = {
         ),
         *(data_cases.marts, data_cases.tpch, project_cases.wide_anchor, project_cases.many_models),
         *(project_cases.many_marts_and_kpis, project_cases.generator, editor.editor),
-        *(feature_cases.answers, feature_cases.mending, feature_cases.expiry),
+        *(feature_cases.answers, feature_cases.mending, feature_cases.expiry, feature_cases.same_as),
     )
 }
 

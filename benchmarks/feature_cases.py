@@ -1,5 +1,6 @@
 """Facts, aggregates, rules and mending, on made-up orders. Each yields what it timed, and the seconds."""
 
+from benchmarks import workload
 from benchmarks.data_cases import Timings
 from benchmarks.projects import Contender
 
@@ -91,3 +92,31 @@ def expiry(project: Contender, rows: int) -> Timings:
     yield "expire, with nothing due", project.time("expire", "--scheduled", program="dbt-anchor")
     project.sheet(attributes=[attributes[0], "sale,amount,bigint,yes,1 day"])
     yield "expire, of one key in a hundred", project.time("expire", "--yes", program="dbt-anchor")
+
+
+def same_as(project: Contender, rows: int) -> Timings:
+    """One key in ten is a duplicate. The daily load changes one key in a hundred, and as many of the links."""
+
+    def daily_load(days: tuple[int, int]) -> float:
+        seconds = []
+        project.sql("analyze")
+        for day in days:
+            workload.change_source(project, day)
+            project.sql(f"update src.links set target = id - {day} where id % 1000 = {day * 10}")
+            seconds.append(build(project, day))
+        return min(seconds)
+
+    workload.fill_source(project, rows)
+    workload.set_up_ours(project)
+    project.sql("create table src.links as select id, id - 1 as target from src.customers where id % 10 = 0")
+    build(project, 1)
+    yield "daily load, without links", daily_load((2, 3))
+    project.sheet(
+        sources=["source,table,kind,key,valid_from", "src,customers,current,id,updated_at", "src,links,current,id,"],
+        ties=[
+            "anchor1,anchor2,cardinality,historized,feed,value",
+            *("customer,manager,many-to-one,yes,,manager", "customer,customer,same-as,,links,target"),
+        ],
+    )
+    yield "the load that adds the links", build(project, 4)
+    yield "daily load, with links", daily_load((5, 6))
