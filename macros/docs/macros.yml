@@ -2108,6 +2108,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "links_progress"
+    config:
+      "docs":
+        "show": false
   - name: "links_read"
     config:
       "docs":

@@ -131,10 +131,8 @@ def test_each_recipe_gives_the_history_that_it_promises(duck):
         duck,
         "customer",
         "email credit",
-        ("crm-1", "ann@crm", None, "2026-03-01", "2026-03-05"),
-        ("crm-1", "ann@crm", 30, "2026-03-05", None),
-        ("crm-2", "bob@billing", 20, "2026-03-01", None),
-        ("billing-2", "cy@billing", 30, "2026-03-01", "2026-03-05"),
+        ("crm-1", "ann@crm", 30, "2026-03-01", None),
+        ("crm-2", "old@billing", 5, "2026-03-01", None),
     )
     expect_history(
         duck,

@@ -3,8 +3,9 @@
 import datetime as dt
 from random import Random
 
+from tests.harness.marks import BIGQUERY, on, slow
 from tests.harness.rules import Feed, Groups, Statement, intervals_of
-from tests.harness.seeds import seeded
+from tests.harness.seeds import each_seed
 from tests.harness.warehouse import same
 
 KEYS, DAYS = 40, range(40)
@@ -122,7 +123,8 @@ def check(warehouse, feeds):
         warehouse.expect(table, "@tag_id", *((key,) for key in named))
 
 
-@seeded("duckdb", on_bigquery=True)
+@on("duckdb", slow("postgres"))
+@each_seed
 def test_links_follow_the_rules_and_equal_a_rebuild(warehouse, seed):
     random, tables = Random(seed), {name: {} for name in COLUMNS}
     feeds = {name: Feed("history" if name == "billing" else "current", name == "billing") for name in COLUMNS}
@@ -150,12 +152,77 @@ def test_links_follow_the_rules_and_equal_a_rebuild(warehouse, seed):
         assert actions["dim_person"] == "LOAD"
         check_marts(now)
 
-    if warehouse.engine.name != "bigquery":
-        known = list(person_days({name: feed.known_at(14) for name, feed in feeds.items()}))[12]["wide"]
-        function = f"marts.person_as_known('{day(12)} 00:00:00+00', '{day(14)} 00:00:00+00')"
-        warehouse.expect(function, "person_bk word last @boss_id", *((key, *row) for key, row in known.items()))
+    known = list(person_days({name: feed.known_at(14) for name, feed in feeds.items()}))[12]["wide"]
+    function = f"marts.person_as_known('{day(12)} 00:00:00+00', '{day(14)} 00:00:00+00')"
+    warehouse.expect(function, "person_bk word last @boss_id", *((key, *row) for key, row in known.items()))
 
     warehouse.command(f"undo links --since {day(14)} --yes")
     feeds["links"].undo(14, 99)
     warehouse.build(day(21), "--select", "same_as_person+", "--exclude-resource-type", "test")
     check(warehouse, feeds)
+
+
+@on("duckdb")
+def test_links_join_a_translated_past_and_outlast_a_cycle_a_lost_state_and_an_erasure(warehouse):
+    def sheet(*sources, ties=""):
+        feeds = ["old", "new"][: len(sources)]
+        attributes = ("credit,integer,yes,hr,", "email,text,no,,1 day")
+        rows = [f"client,{attribute},{feed}" for feed in feeds for attribute in attributes]
+        warehouse.sheet(
+            sources="\n".join(["source,table,kind,key,replaced_by", *sources]),
+            anchors=f'name,key_type,feed\nclient,text,"{", ".join(feeds)}"',
+            attributes="\n".join(["anchor,name,type,historized,access,keep_for,feed", *rows]),
+            ties=f"anchor1,anchor2,cardinality,feed,value\n{ties}",
+        )
+
+    def expect(email, *credits):
+        spans = [("c0", credit, day(start), day(end)) for credit, start, end in credits]
+        warehouse.expect("marts_hr.client_history", "client_bk credit valid_from valid_to", *spans)
+        warehouse.expect("marts.client_history", "client_bk email valid_from", ("c0", email, day(1)))
+
+    columns, chain = "id text, credit integer, email text", [(f"c{n + 1}", f"c{n}") for n in range(70)]
+    warehouse.source("old", columns, [("B", 500, "old@example.com")])
+    sheet("src,old,current,id,")
+    warehouse.build(day(1))
+
+    warehouse.source("new", columns, [("a", 1, "a@example.com"), ("Z", 900, None)])
+    links = [*chain, ("B", "c70"), ("a", "c3"), ("Z", "c3"), ("c0", "c0")]
+    warehouse.source("links", "id text, target text", links)
+    sources = ("src,old,current,id,new", "src,new,current,id,", "src,links,current,id,")
+    sheet(*sources, ties="client,client,same-as,links,target")
+    warehouse.planned_build(day(5))
+    expect("a@example.com", (500, 1, 5), (900, 5, None))
+
+    warehouse.fill("links", [*links[:-1], ("c0", "c2")])
+    warehouse.build(day(6), "--select", "+same_as_client", fails=r"cycle.* at c0, c1, c2\. ")
+
+    warehouse.fill("links", links)
+    warehouse.fill("new", [("Z", 900, None)])
+    warehouse.query("drop table intermediate._state")
+    warehouse.build(day(7))
+    # The key that gave the email has ended, but its group lives.
+    warehouse.command("expire --yes")
+    expect("a@example.com", (500, 1, 5), (900, 5, None))
+
+    assert "c0" in warehouse.command("erase client c9 --yes")
+    expect(None, (None, 1, None))
+    for journal in ("jrn_src__old", "jrn_src__new"):
+        assert set(warehouse.rows(journal, "client__credit client__email")) == {(None, None)}
+
+
+@on(slow("postgres"), BIGQUERY)
+def test_keys_of_several_parts_are_linked_and_unlinked(warehouse):
+    warehouse.source("shops", "land text, id integer, size integer", [("a", 1, 10), ("Z", 1, 20), ("b", 2, None)])
+    warehouse.source("links", "land text, id integer, target integer", [("a", 1, 2), ("Z", 1, 2)])
+    warehouse.sheet(
+        sources='source,table,kind,key\nsrc,shops,current,"land, id"\nsrc,links,current,"land, id"',
+        anchors='name,key_type,feed\nshop,"text, integer",shops',
+        attributes="anchor,name,type,historized\nshop,size,integer,yes",
+        ties="anchor1,anchor2,cardinality,feed,value\nshop,shop,same-as,links,\"'b', target\"",
+    )
+    warehouse.build(day(1), "--exclude-resource-type", "test")
+    warehouse.expect("marts.shop_now", "shop_bk size", ("b|2", 20))  # in bytes, Z is before a
+    warehouse.fill("links", [("a", 1, 2)])
+    warehouse.build(day(2), "--select", "jrn_src__links+", "--exclude-resource-type", "test")
+    warehouse.expect("marts.shop_now", "shop_bk size", ("b|2", 10), ("Z|1", 20))
+    warehouse.expect("sh_siz_shop_size_his", "@shop_id size valid_from", ("b|2", 10, day(1)), ("Z|1", 20, day(1)))
