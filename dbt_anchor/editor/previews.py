@@ -51,7 +51,8 @@ def kpi_values(request: Request, kpi_id: int) -> Table:
 
 def some_keys(request: Request, anchor_name: str) -> Table:
     copy, anchor = Copy(request, is_draft=False), _anchor(request, anchor_name)
-    return copy.rows(f"select {copy.adapter.quote(anchor.bk)} from {copy.built(anchor.table)} limit 9", 8)
+    view = copy.built(anchor.perspective("now"))  # the anchor's table also has keys that only a restricted feed names
+    return copy.rows(f"select {copy.adapter.quote(anchor.bk)} from {view} limit 9", 8)
 
 
 def key_history(request: Request, anchor_name: str, key: str) -> Table:

@@ -20,6 +20,7 @@ from dbt_anchor.editor import browsing
 from dbt_anchor.editor.checking import Checked, RowFault, check_files, check_model
 from dbt_anchor.editor.draft import Draft
 from dbt_anchor.editor.renaming import NAMING, Renaming
+from dbt_anchor.editor.restricted import check_edits, check_job
 from dbt_anchor.editor.warehouse import Request
 from dbt_anchor.editor.worker import FOLDER, Worker
 from dbt_anchor.sync.command import ANALYSTS_TABS
@@ -138,7 +139,10 @@ class Session:
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> Result:
-        request = Request(self.setup.root, self.setup.profiles_dir, self.target, (await self.check()).book)
+        checked = await self.check()
+        if self.setup.is_for_analysts:
+            check_job(job, arguments, checked, self.draft.book)
+        request = Request(self.setup.root, self.setup.profiles_dir, self.target, checked.book)
         return await self.setup.worker.run(partial(job, request, *arguments, **options))
 
     async def source_columns(self, feed: Feed, afresh: bool = False) -> list[SourceColumn]:
@@ -170,6 +174,8 @@ class Session:
             # With sync the deployed files must stay as they are: it generates a copy of its own.
             syncs = self.setup.is_for_analysts and bool(project.sync_cron)
             edits = list(changed.values())
+            if self.setup.is_for_analysts:
+                check_edits(self.draft.book, edit(self.draft.book, edits))
             changes = await asyncio.to_thread(generate, project, self.setup.sheet, syncs, edits)
             if syncs:
                 book = read(self.setup.sheet)
