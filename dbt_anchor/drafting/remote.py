@@ -67,7 +67,7 @@ class RemoteCatalogue(Catalogue):
         schema = self.place.schema
         with self._dialect() as dialect:
             views = {*dialect.inspector.get_view_names(schema), *_materialized_views(dialect.inspector, schema)}
-            foreign = getattr(dialect.inspector, "get_foreign_table_names", lambda _: [])(schema)
+            foreign: list[str] = getattr(dialect.inspector, "get_foreign_table_names", lambda _: [])(schema)
             every = sorted({*dialect.inspector.get_table_names(schema), *foreign, *views})
             tables = {name: SourceTable(name, "", name in views) for name in every}
             asked = [tables[matching(name, tables, "table")] for name in names]
