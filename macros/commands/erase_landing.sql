@@ -106,7 +106,7 @@
     {% if journal.feed != feed.name %}
         {{ return([]) }}
     {% endif %}
-    {{ return([dbt_anchor.stored_column(journal, loss.listed)] | select('in', feed.attributes) | list) }}
+    {{ return(dbt_anchor.expired_attributes(journal, loss.listed) | select('in', feed.attributes) | list) }}
 {% endmacro %}
 
 
@@ -136,8 +136,8 @@
     {% set key = key if loss.listed else key | selectattr('is_key') | list %}
     {% set spared = dbt_anchor.attribute_columns_of(anchor, giver.feed.attributes, giver.feed.attributes)
         | reject('in', loss.columns) | list %}
-    {# Format 2 didn't note which columns each attribute reads. #}
-    {% if (spared and not attributes)
+    {# Only a state of this format tells which columns each attribute reads. #}
+    {% if (loss.scope != anchor and not attributes)
         or not dbt_anchor.can_run_on(key | map(attribute='sql') | join('\n'), giver, columns) %}
         {{ return([]) }}
     {% endif %}

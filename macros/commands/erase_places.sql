@@ -24,9 +24,13 @@
 {% macro journal_erasures(removal) %}
     {% set memory, places = dbt_anchor.run_memory(), [] %}
     {% for holder in removal.holders or [] %}
-        {% do places.append({
-            'relation': holder.relation, 'column': holder.column, 'type': holder.state.types[holder.column],
-            'ranks': dbt_anchor.text_columns(dbt_anchor.rank_columns_among(holder.state.types))}) %}
+        {% if holder.has_marks %}
+            {% do places.append({
+                'relation': holder.relation, 'column': holder.column, 'type': holder.state.types[holder.column],
+                'ranks': dbt_anchor.text_columns(dbt_anchor.rank_columns_among(holder.state.types))}) %}
+        {% else %}
+            {% do places.append({'out_of_reach': dbt_anchor.state_name(holder.relation) ~ ', which `prune` drops'}) %}
+        {% endif %}
     {% endfor %}
     {% set attributes = memory.journals.values() | map(attribute='attributes') | select | sum(start=[]) %}
     {% for relation in dbt_anchor.tables_beside_log() if removal.scope %}

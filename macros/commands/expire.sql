@@ -38,7 +38,11 @@
     {% endif %}
     {% set places = [] %}
     {% for rule in rules if answer.is_unfinished or rule.anchor ~ '.' ~ rule.name in answer.due %}
-        {% do places.extend(dbt_anchor.places_of(dbt_anchor.expiry_removal(rule))) %}
+        {% set removal = dbt_anchor.expiry_removal(rule) %}
+        {% do places.extend(dbt_anchor.places_of(removal)) %}
+        {% for anchor in dbt_anchor.former_anchors(rule.anchor) %}
+            {% do places.extend(dbt_anchor.places_of(dict(removal, anchor=anchor, holders=[]))) %}
+        {% endfor %}
     {% endfor %}
     {% do dbt_anchor.give_answer(dict(answer, **dbt_anchor.remove_from(places, is_confirmed and has_work))) %}
 {% endmacro %}

@@ -1,59 +1,73 @@
 {# Which of an attribute's values stopped holding before a `cutoff`. #}
 
-{# The journals that hold the attribute, set aside or left behind too, once for each `column` under which they do.
-   One that the attribute's table no longer reads `stopped_at` its last load, and a replaced one at the takeover. #}
+{# The journals that hold the attribute, set aside or left behind too, once for each `column` under which they do. #}
 {% macro attribute_holders(rule) %}
-    {% set memory, holders = dbt_anchor.run_memory(), [] %}
-    {% set name = dbt_anchor.attribute_column(rule.anchor, rule.name) %}
-    {% set names = [name] %}
-    {% for state in memory.journals.values() if state %}
-        {% do names.extend(state.former_names.get(name, [])) %}
+    {% set names, holders = [], [] %}
+    {% for anchor in [rule.anchor] + dbt_anchor.former_anchors(rule.anchor) %}
+        {% do names.append(dbt_anchor.attribute_column(anchor, rule.name)) %}
+    {% endfor %}
+    {% for state in dbt_anchor.run_memory().journals.values() if state %}
+        {% for name in names | select('in', state.former_names) | list %}
+            {% do names.extend(state.former_names[name]) %}
+        {% endfor %}
     {% endfor %}
     {% set inputs = dbt_anchor.state_of(dbt_anchor.beside_log(rule.table)).inputs or [] %}
     {% for relation in dbt_anchor.tables_beside_log() %}
-        {% set state = dbt_anchor.state_of(relation) %}
-        {% if relation.identifier.startswith('reset_') %}
-            {% set state = dbt_anchor.set_aside_state(relation) %}
-        {% endif %}
+        {% set state = dbt_anchor.set_aside_state(relation) or dbt_anchor.state_of(relation) %}
         {% set input = inputs | selectattr('journal.identifier', 'eq', relation.identifier) | first %}
         {% for column in names | unique if state.kind == 'journal' and column in state.types %}
+            {% set is_read = input is defined and column == names[0] %}
             {% do holders.append({
                 'relation': relation, 'state': state, 'column': column,
-                'stopped_at': input.takeover_at if input and column == name else state.loaded_at}) %}
+                'is_replaced': true if is_read and input.takeover_at else false,
+                'stopped_at': input.takeover_at if is_read else dbt_anchor.last_load_of(relation, state, column),
+                'has_marks': state.historized or '_superseded_at' in dbt_anchor.column_names_of(relation)}) %}
         {% endfor %}
     {% endfor %}
     {{ return(holders) }}
 {% endmacro %}
 
 
+{# When a journal last loaded a column that no table reads from it. #}
+{% macro last_load_of(journal, state, column) %}
+    {% set batch = state.get('unmapped_after', {}).get(column) if column not in state.mapped %}
+    {% set condition = ' where _batch <= ' ~ batch if batch else '' %}
+    {{ return(state.set_aside_at
+        or dbt_anchor.time_text(dbt_anchor.fetch_value('select max(_loaded_at) from ' ~ journal ~ condition))) }}
+{% endmacro %}
+
+
 {# As much of a state as a journal that a reset set aside needs. Its name has the time. #}
 {% macro set_aside_state(relation) %}
-    {% set stamp = modules.re.match('reset_(\\d{8})_(\\d{6})_', relation.identifier) %}
-    {% set types = dbt_anchor.stored_types(relation, []) if stamp else {} %}
-    {% if '_superseded_at' not in types %}
-        {{ return({}) }}
+    {% set stamp = modules.re.match('reset_(\\d{8})_(\\d{6})_\\d{3}_jrn_', relation.identifier) %}
+    {% if not stamp %}
+        {{ return(none) }}
     {% endif %}
     {% set time = dbt_anchor.stored_time(stamp[1] ~ 'T' ~ stamp[2] ~ '+00:00') %}
-    {{ return({'kind': 'journal', 'types': types, 'loaded_at': dbt_anchor.time_text(time)}) }}
+    {{ return({
+        'kind': 'journal', 'types': dbt_anchor.stored_types(relation, []), 'mapped': [],
+        'set_aside_at': dbt_anchor.time_text(time)}) }}
 {% endmacro %}
 
 
 {# For each journal with something due, a `query` of its rows for the list, and their `count`. #}
 {% macro due_listings(rule, cutoff) %}
     {% set listings = [] %}
-    {% for holder in dbt_anchor.attribute_holders(rule) %}
+    {% for holder in dbt_anchor.attribute_holders(rule) if holder.has_marks %}
         {% set column, type = dbt_anchor.quoted(holder.column), holder.state.types[holder.column] %}
         {% set names = dbt_anchor.text_literal(holder.relation.identifier) ~ ' as journal, '
+            ~ dbt_anchor.typed_literal(holder.state.get('table_token'), 'text') ~ ' as table_token, '
             ~ dbt_anchor.text_literal(holder.column) ~ ' as attribute' %}
         {% set corrected %}
 select distinct {{ names }}, {{ dbt_anchor.cast_to('null', 'uuid') }} as id,
     {{ dbt_anchor.cast_to('null', 'text') }} as business_key, {{ dbt_anchor.time_literal(cutoff) }} as through,
-    {{ dbt_anchor.cast_to('null', 'timestamptz') }} as ended_at
+    {{ dbt_anchor.cast_to('null', 'timestamptz') }} as ended_at, false as is_replaced
 from {{ holder.relation }} as _stored
 where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relation, holder.column, type, cutoff) }}
         {% endset %}
         {% set ended = dbt_anchor.with_clause(dbt_anchor.expiry_steps(rule, holder, dbt_anchor.time_literal(cutoff)))
-            ~ 'select ' ~ names ~ ', _id, _bk, _through, _ended_at from due' %}
+            ~ 'select ' ~ names ~ ', _id, _bk, _through, _ended_at, '
+            ~ holder.is_replaced | lower ~ ' and _is_stated as is_replaced from due' %}
         {% for query in (ended, corrected) %}
             {% set count = dbt_anchor.fetch_value('select count(*) from (' ~ query ~ ') as _due') | int %}
             {% if count %}
@@ -102,7 +116,8 @@ where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relati
     group by _id
     {% endset %}
     {% set due %}
-    select runs._id, _bk, max(_valid_from) as _through, max(case when _is_open then _deleted_at end) as _ended_at
+    select runs._id, _bk, max(_valid_from) as _through, max(case when _is_open then _deleted_at end) as _ended_at,
+        count(case when _is_open then 1 end) > 0 as _is_stated
     from runs
     left join kept on kept._id = runs._id
     where _value is not null and coalesce(_valid_from < _kept_from, true)

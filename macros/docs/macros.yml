@@ -1292,6 +1292,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "expired_attributes"
+    config:
+      "docs":
+        "show": false
   - name: "expired_counts"
     config:
       "docs":
@@ -2039,6 +2043,10 @@ macros:
       "docs":
         "show": false
   - name: "last_kpi_versions"
+    config:
+      "docs":
+        "show": false
+  - name: "last_load_of"
     config:
       "docs":
         "show": false

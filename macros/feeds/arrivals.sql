@@ -104,7 +104,7 @@
     {% for listed in state.expired %}
         {% set alias = '_expired_' ~ loop.index %}
         {% do removals.append({
-            'alias': alias, 'columns': [dbt_anchor.stored_column(state, listed)],
+            'alias': alias, 'columns': dbt_anchor.expired_attributes(state, listed),
             'test': alias ~ ('._through >= staged._valid_from' if state.is_timed_by_source else '._bk is not null'),
             'query': dbt_anchor.expired_in_source(journal.relation, listed, state.is_timed_by_source)}) %}
     {% endfor %}

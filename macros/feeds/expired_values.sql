@@ -1,6 +1,6 @@
 {# The table `_expired` lists what `expire` has removed, so that it stays away. A row says that a journal's `attribute`,
-   which is a column, is gone from a key's statements `through` a time. If the feed still gives the value of a key that
-   has ended, the row has when it `ended_at`. A row with no key is for the statements that didn't stand at that time.
+   which is a column, is gone from a key's statements `through` a time. If the feed still gives the value, the row has
+   when its key `ended_at`, or that the feed `is_replaced`. A row with no key is for the statements that didn't stand.
    A journal's state counts the rows that it has heeded, so that one from before an expiry is blanked again. #}
 
 {% macro expired_relation() %}
@@ -10,8 +10,8 @@
 
 {% macro expired_layout() %}
     {{ return({'columns': {
-        'journal': 'text', 'attribute': 'text', 'id': 'uuid', 'business_key': 'text', 'through': 'timestamptz',
-        'ended_at': 'timestamptz'}}) }}
+        'journal': 'text', 'table_token': 'text', 'attribute': 'text', 'id': 'uuid', 'business_key': 'text',
+        'through': 'timestamptz', 'ended_at': 'timestamptz', 'is_replaced': 'boolean'}}) }}
 {% endmacro %}
 
 
@@ -44,7 +44,8 @@
         {% if column %}
             {% set text = 'blank the expired values of ' ~ dbt_anchor.shown_column(column) %}
             {% do alterations.append(dbt_anchor.alteration('expire', text,
-                listed=listed, column=column, type=state.types[column], ranks=state.personal_ranks or [])) %}
+                listed=listed, column=column, type=state.types[column], ranks=state.personal_ranks or [],
+                token=none if state.is_timed_by_source else state.table_token)) %}
             {% do dbt_anchor.renew_column(state, column, token) %}
         {% endif %}
     {% endfor %}
@@ -58,8 +59,12 @@
 {% endmacro %}
 
 
+{# Times that loads gave mean nothing after a reset, so such an `expiry` has its own journal's `token`. #}
 {% macro expiry_statements(journal, expiry) %}
     {% set rows, column = dbt_anchor.expired_rows(journal, expiry.listed), dbt_anchor.quoted(expiry.column) %}
+    {% if expiry.token %}
+        {% set rows = rows ~ ' and _expired.table_token = ' ~ dbt_anchor.text_literal(expiry.token) %}
+    {% endif %}
     {% set update = 'update {} as _stored set {} = null\nwhere {} is not null and '.format(
         journal, ([column] + expiry.ranks) | join(' = null, '), column) %}
     {% set statements = [update ~ 'exists (select 1 from ' ~ rows
@@ -85,19 +90,39 @@ _stored._superseded_at = _stored._valid_from and not exists (
 {%- endmacro %}
 
 
-{# A query of the keys, as text in `_bk`, whose rows in the source are not to be read `_through` a time. A feed that is
-   timed by the load gives only present values, which count as expired for as long as their key stays ended. #}
-{% macro expired_in_source(journal, listed, is_timed) %}
-    {% set rows = dbt_anchor.expired_rows(journal, listed) %}
-    {% set query = 'select business_key as _bk, max(through) as _through from {} and {} group by 1' %}
-    {% set anchor = listed.partition('__')[0] %}
-    {% set keys = dbt_anchor.beside_log(dbt_anchor.anchor_table_name(anchor)) %}
-    {% if is_timed or not dbt_anchor.existing(keys) %}
-        {{ return(query.format(rows, 'id is not null' if is_timed else 'ended_at is not null')) }}
+{# The attributes that a listed column now is: by a later name of its own, or of its anchor. #}
+{% macro expired_attributes(state, listed) %}
+    {% set column = dbt_anchor.stored_column(state, listed) or listed %}
+    {% set anchor, _, name = column.partition('__') %}
+    {% if column in state.mapped or dbt_anchor.attribute_columns_of(anchor, state.mapped, state.attributes) %}
+        {{ return([column]) }}
     {% endif %}
-    {{ return(query.format(rows, ('exists (select 1 from {} as _keys '
-        ~ 'where _keys.{} = _expired.id and _keys.deleted_ts = _expired.ended_at)').format(
-        keys, dbt_anchor.quoted(dbt_anchor.id_column(anchor))))) }}
+    {% set renamed = [] %}
+    {% for other in state.mapped if other in state.attributes and other.partition('__')[2] == name %}
+        {% do renamed.append(other) %}
+    {% endfor %}
+    {{ return(renamed) }}
+{% endmacro %}
+
+
+{# A query of the keys, as text in `_bk`, whose rows in the source are not to be read `_through` a time. A feed that is
+   timed by the load gives only present values. Those count as expired once it is replaced, or while their key stays
+   ended. #}
+{% macro expired_in_source(journal, listed, is_timed) %}
+    {% set query = 'select business_key as _bk, max(through) as _through from {} group by 1' %}
+    {% set rows, anchor = dbt_anchor.expired_rows(journal, listed), listed.partition('__')[0] %}
+    {% if is_timed %}
+        {{ return(query.format(rows ~ ' and id is not null')) }}
+    {% endif %}
+    {% set keys, tests = dbt_anchor.beside_log(dbt_anchor.anchor_table_name(anchor)), ['ended_at is not null'] %}
+    {% if dbt_anchor.existing(keys) %}
+        {% set id = dbt_anchor.quoted(dbt_anchor.id_column(anchor)) %}
+        {% do tests.append('exists (select 1 from ' ~ keys ~ ' as _keys where _keys.' ~ id ~ ' = _expired.id'
+            ~ ' and _keys.deleted_ts = _expired.ended_at)') %}
+    {% endif %}
+    {% set select = 'select business_key, through from ' ~ rows ~ ' and ' %}
+    {% set present = dbt_anchor.union_all([select ~ 'is_replaced', select ~ tests | join(' and ')]) %}
+    {{ return(query.format('(' ~ present ~ ') as _present')) }}
 {% endmacro %}
 
 

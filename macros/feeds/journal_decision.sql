@@ -48,13 +48,14 @@
 {% endmacro %}
 
 
-{# A reset leaves a takeover where it is. #}
+{# A reset leaves a takeover where it is. It keeps columns' former names, by which some are erased or expired. #}
 {% macro fresh_start(feed, known) %}
     {% set before, is_reset = known.state, dbt_anchor.is_reset(feed, known) %}
     {% set state = dbt_anchor.blank_journal_state(feed, known.token) %}
     {% set alterations, refusals = [dbt_anchor.alteration('create', 'create the journal')], [] %}
     {% if before %}
-        {% do state.update(dbt_anchor.subset(before, ['resets', 'first_loaded_at', 'first_loaded_by', 'undone_at'])) %}
+        {% set lasting = ['resets', 'first_loaded_at', 'first_loaded_by', 'undone_at', 'former_names'] %}
+        {% do state.update(dbt_anchor.copy_of(dbt_anchor.subset(before, lasting))) %}
     {% endif %}
     {% if is_reset %}
         {% do state.update({'resets': state.resets + 1}) %}

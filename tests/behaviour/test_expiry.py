@@ -132,3 +132,41 @@ def test_expiry_takes_the_intervals_that_ended_before_its_time_and_no_others(war
 
     warehouse.expect("it_wor_item_word_his", "@item_id word valid_from valid_to", *intervals(30))
     warehouse.expect("it_cop_item_copy_his", "@item_id copy valid_from valid_to", *intervals(-1))
+
+
+@on("duckdb", slow("postgres"))
+def test_a_value_that_expired_with_a_takeover_is_not_loaded_again(warehouse):
+    warehouse.source("old", "id integer, tier text", [(1, "tin")])
+    warehouse.source("new", "id integer, tier text", [(1, "gold")])
+    warehouse.sheet(
+        sources="source,table,kind,key\nsrc,old,current,id\nsrc,new,current,id",
+        anchors="name,key_type,feed\nclient,integer,old",
+        attributes="anchor,name,type,historized,keep_for,feed,replaced_by\n"
+        "client,tier,text,yes,1000 days,old,new\nclient,tier,text,yes,,new,",
+    )
+    warehouse.build(day(1), "--exclude", "stg_src__new", "jrn_src__new")
+    warehouse.build(day(2))
+    warehouse.command("expire --yes")
+    warehouse.build()
+    warehouse.expect("jrn_src__old", "client__tier", [None])
+    warehouse.expect("marts.client_history", "tier", [None], ["gold"])
+
+
+@on("duckdb", slow("postgres"))
+def test_an_expired_value_stays_away_through_renames_and_a_reset(warehouse):
+    staff(warehouse)
+    warehouse.command("expire --yes")
+    unmapped = {"marts": "name,anchor", "mappings": "mart,column,value"}
+    warehouse.sheet(**unmapped, attributes=ATTRIBUTES + "employee,home,text,yes,10 years,,address,address")
+    warehouse.build()
+    warehouse.build(reset=["staff"])
+    warehouse.expect("marts.employee_history", "home", [None], ["Long Road"], ["New Street"])
+    warehouse.sheet(
+        anchors="name,key_type,feed\nperson,integer,staff",
+        attributes=ATTRIBUTES + "person,home,text,yes,0 days,,address",
+    )
+    warehouse.build()
+    warehouse.expect("marts.person_history", "home", [None], ["Long Road"], ["New Street"])
+    warehouse.command("expire --yes")
+    tables = warehouse.query("select table_name from information_schema.tables where table_schema = 'intermediate'")
+    assert not [name for (name,) in tables if "Long Road" in str(warehouse.query(f"select * from intermediate.{name}"))]
