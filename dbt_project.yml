@@ -1,6 +1,6 @@
 # The example: a Jira warehouse on made-up data. It has the package's name, so that `dbt_anchor.` finds macros/.
 name: dbt_anchor
-version: "0.1.0"
+version: "0.3.0"
 config-version: 2
 require-dbt-version: [">=1.10.0", "<1.99.0"]
 profile: dbt_anchor

@@ -1,6 +1,6 @@
 # Checks each pull request, and builds it in schemas of its own: pr_<number>_staging and so on.
 # In the repository's settings, set:
-#   variables  DBT_ANCHOR_REQUIREMENT (what to give pip, such as git+https://…/dbt-anchor@v0.1.0),
+#   variables  DBT_ANCHOR_REQUIREMENT (what to give pip, such as git+https://…/dbt-anchor@v0.3.0),
 #              DBT_TARGET (default postgres)
 #   PostgreSQL variables PGHOST, PGPORT, PGUSER and PGDATABASE, and the secret PGPASSWORD
 #   BigQuery   variables BIGQUERY_PROJECT and BIGQUERY_LOCATION, and the secret BIGQUERY_KEY (a key file's text)
