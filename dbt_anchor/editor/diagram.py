@@ -20,7 +20,7 @@ RED, PALE, INK, GREY, LINE = "#c2412d", "#fbeeeb", "#22262b", "#6b7280", "#8a8f9
 def of_anchors(anchors: list[Anchor]) -> str:
     """These anchors, and in a paler colour the others that they are tied to."""
     graph = _graph()
-    ties = list(dict.fromkeys(tie for anchor in anchors for tie in [*anchor.ties, *anchor.incoming]))
+    ties = list(dict.fromkeys(tie for anchor in anchors for tie in [*anchor.ties_and_links, *anchor.incoming]))
     others = list(dict.fromkeys(end for tie in ties for end in (tie.first, tie.second) if end not in anchors))
     most = 0 if len(anchors) > MOST_WITH_ATTRIBUTES else MOST_ATTRIBUTES
     for anchor in anchors:
@@ -99,7 +99,8 @@ def _add_tie(graph: Any, tie: Tie) -> None:
     graph.add_edge(
         tie.first.name,
         tie.second.name,
-        label=" ".join(filter(None, ["◉" * tie.is_historized, tie.row.role2])),
+        label=" ".join(filter(None, ["◉" * tie.is_historized, "same as" if tie.is_same_as else tie.row.role2])),
+        style="dashed" if tie.is_same_as else "solid",
         dir="both",
         arrowtail="tee" if tie.row.cardinality == "one-to-one" else "crow",
         arrowhead="crow" if tie.is_many_to_many else "tee",

@@ -12,6 +12,7 @@ from dbt_anchor.operating.plan import Plan, make_plan
 from dbt_anchor.operating.status import Status, read_status
 from generator.api import Project, Refusal
 from generator.faults import Faults
+from generator.model.entities import Anchor
 from generator.model.warehouse import Warehouse, build_warehouse
 from generator.sheet.rows import parse_sheet, records_of
 
@@ -56,10 +57,13 @@ def some_keys(request: Request, anchor_name: str) -> Table:
 
 
 def key_history(request: Request, anchor_name: str, key: str) -> Table:
-    """Its newest intervals first, with the business key of each tied entity in place of the id."""
+    """Its newest intervals first, with the business key of each tied entity in place of the id.
+
+    A merged key has those of its survivor.
+    """
     copy, anchor = Copy(request, is_draft=False), _anchor(request, anchor_name)
     history, quote = copy.built(anchor.perspective("history")), copy.adapter.quote
-    where = f"where {quote(anchor.id)} = '{uuid.uuid5(uuid.UUID(int=0), key)}'"
+    where = f"where {quote(anchor.id)} = '{_shown_id(copy, anchor, key)}'"
     query = f"select * from {history} {where} order by valid_from desc limit {MOST_INTERVALS + 1}"
     table = copy.rows(query, MOST_INTERVALS)
     for tie in (tie for tie in anchor.to_one if tie.column in table.columns):
@@ -71,6 +75,17 @@ def key_history(request: Request, anchor_name: str, key: str) -> Table:
         for row in table.rows:
             row[index] = keys.get(row[index], row[index])
     return table
+
+
+def _shown_id(copy: Copy, anchor: Anchor, key: str) -> uuid.UUID:
+    if anchor.same_as:
+        quote, bk_type = copy.adapter.quote, copy.macro("business_key_type", types=anchor.row.key_type)
+        text = copy.macro("key_text", value=quote(anchor.bk), type=bk_type)
+        is_key = f"{text} = {copy.macro('text_literal', value=key)}"
+        aliases = copy.rows(f"select {quote(anchor.id)} from {copy.built(anchor.aliases)} where {is_key}", 1)
+        if aliases.rows:
+            return uuid.UUID(aliases.rows[0][0])
+    return uuid.uuid5(uuid.UUID(int=0), key)
 
 
 def mart(request: Request, name: str) -> Preview:

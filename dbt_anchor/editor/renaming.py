@@ -190,6 +190,8 @@ def _table_names(checked: Checked) -> dict[tuple[str, int], str]:
         names[checked.key_of(anchor.row)] = [anchor.table, anchor.life, *map(anchor.perspective, PERSPECTIVES)]
         names |= {checked.key_of(item.row): [item.table] for item in anchor.attributes}
         names |= {checked.key_of(item.row): [item.table] for item in anchor.ties}
+        if anchor.same_as:
+            names[checked.key_of(anchor.same_as.row)] = [anchor.same_as.table, anchor.aliases]
     for mart in checked.warehouse.marts if checked.warehouse else []:
         names[checked.key_of(mart.row)] = [mart.name]
     return {(key, index): name for key, models in names.items() for index, name in enumerate(models)}

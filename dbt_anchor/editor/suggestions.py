@@ -80,6 +80,7 @@ def models(checked: Checked, project: Project) -> Choices:
     marts = checked.warehouse.marts if checked.warehouse else []
     found = {mart.name: "mart" for mart in marts}
     found |= {anchor.perspective(kind): "view" for anchor in checked.anchors for kind in ("now", "history")}
+    found |= {anchor.aliases: "view" for anchor in checked.anchors if anchor.same_as}
     found |= {knot.view: "knot" for knot in (checked.warehouse.knots if checked.warehouse else [])}
     found |= {name: "hand-written" for name in project.node_files if name not in found}
     found |= {tie.table: "tie" for anchor in checked.anchors for tie in anchor.ties if tie.is_many_to_many}

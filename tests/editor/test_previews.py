@@ -5,7 +5,7 @@ import datetime as dt
 
 import pytest
 
-from dbt_anchor.editor import browsing, previews
+from dbt_anchor.editor import browsing, diagram, previews
 from generator.api import Refusal
 from tests.harness.editor import SHEET, key_of, session_on
 
@@ -18,9 +18,13 @@ where [date] between '{start_date}' and '{end_date}'"""
 def test_previews_show_the_draft_and_change_nothing(warehouse, monkeypatch):
     warehouse.source("clients", "id integer, name text, tier text, team_id integer", [(1, "Ann", "silver", 7)])
     warehouse.source("teams", "id integer, name text, password text", [(7, "North", "hunter2")])
-    warehouse.sheet(**SHEET)
+    warehouse.source("twins", "id integer, same integer", [(2, 1)])
+    ties = "anchor1,anchor2,cardinality,historized,value,feed\nclient,team,many-to-one,yes,team_id,\n"
+    links = {"sources": SHEET["sources"] + "src,twins,current,id\n", "ties": ties + "client,client,same-as,,same,twins"}
+    warehouse.sheet(**SHEET | links)
     warehouse.build("2026-03-01")
     session = session_on(warehouse.folder)
+    assert "same as" in diagram.of_anchors(session.checked.anchors)
     draft, ask = session.draft, session.ask
     kpi = key_of(draft, "kpis", owner="Ann")
 
@@ -35,6 +39,7 @@ def test_previews_show_the_draft_and_change_nothing(warehouse, monkeypatch):
         assert {"tier": "silver", "team": "7"}.items() <= dict(
             zip(history.columns, history.rows[0], strict=True)
         ).items()
+        assert (await ask(previews.key_history, "client", "2")).rows == history.rows
         assert (await ask(previews.key_history, "client", "' or true --")).rows == []
         assert len((await ask(previews.kpi_values, 1)).rows) == 1
 

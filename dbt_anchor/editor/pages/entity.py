@@ -80,6 +80,9 @@ def _history(view: View, anchor: Callable[[], Anchor | None]) -> None:
 
     def draw(found: Anchor, text: str, table: Table) -> None:
         if table.rows:
+            survivor = table.rows[0][table.columns.index(found.bk)]
+            if found.same_as and survivor != text:
+                notice(f'"{text}" is the same {found.name} as "{survivor}". This is the history of both.', "info")
             results.timeline(table, hidden=[found.id, found.bk])
         else:
             notice(f'No {found.name} with the key "{text}" has a history here. Join the parts of a key with |.', "info")

@@ -174,7 +174,7 @@ def _parts_of(session: Session, key: str) -> list[str]:
     rows: list[Row] = []
     for anchor in (anchor for anchor in checked.anchors if checked.key_of(anchor.row) == key):
         rows += [row for member in anchor.attributes for row in member.rows]
-        rows += [row for member in [*anchor.ties, *anchor.incoming] for row in member.rows]
+        rows += [row for member in [*anchor.ties_and_links, *anchor.incoming] for row in member.rows]
     for mart in (mart for mart in marts if checked.key_of(mart.row) == key):
         rows += [mapping for mapping in mart.mappings if len(mapping.mart) == 1]
     return list(dict.fromkeys(map(checked.key_of, rows)))
