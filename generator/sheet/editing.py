@@ -94,6 +94,10 @@ def find_rows(rows: dict[int, Cells], edits: list[Edit]) -> list[int | None]:
     return found
 
 
+def naming_columns(tab: str) -> list[str]:
+    return NAMING.get(tab) or [name for name, column in columns(tab).items() if column.is_required]
+
+
 def _in_place(item: Edit, rows: dict[int, Cells]) -> int | None:
     return item.number if rows.get(item.number or 0) == item.before else None
 
@@ -106,8 +110,7 @@ def _changed_elsewhere(item: Edit, rows: dict[int, Cells]) -> int | None:
     """The one row that is still the same thing, and in which only other cells have changed."""
     if item.before is None or item.after is None:
         return None
-    naming = NAMING.get(item.tab) or [name for name, column in columns(item.tab).items() if column.is_required]
-    same = {name: item.before.get(name) for name in [*naming, *item.columns]}
+    same = {name: item.before.get(name) for name in [*naming_columns(item.tab), *item.columns]}
     alike = [number for number, cells in rows.items() if all(cells.get(name) == same[name] for name in same)]
     return alike[0] if len(alike) == 1 else None
 

@@ -51,8 +51,8 @@ class Browser:
         with ui.element().classes("line").on("keydown.enter", self._list):
             first = (last.connection or last.source) if last else next(iter(named), "")
             self.source = text_input("Name of the source", first).on_value_change(self._show_inputs)
-            self.schema = text_input("Schema, if not the default")
-            self.database = text_input("Database, if not the target's")
+            self.schema = text_input("Schema (optional)")
+            self.database = text_input("Database (optional)")
             self.address = text_input("Address").props("type=password autocomplete=off").classes("grow")
             button("List tables", self._list, is_main=True)
         self.help = ui.label().classes("quiet")

@@ -12,8 +12,7 @@ from dbt_anchor.editor.session import Session
 from dbt_anchor.editor.widgets.view import View, address, button, counted, heading, notice
 from dbt_anchor.operating.plan import Plan
 from generator.api import Edit, Refusal
-from generator.sheet.editing import Cells
-from generator.sheet.schema import columns
+from generator.sheet.editing import Cells, naming_columns
 
 MOST_LISTED = 200
 ANCHOR_RENAMED = (
@@ -77,6 +76,7 @@ class Review:
         session = self.session
         self.save.props("loading")
         self.planned = -1
+        self.plan.clear()
         try:
             said = await session.save()
         except (Refusal, OSError) as refusal:
@@ -145,9 +145,7 @@ class Review:
 
 def _title(row: Edit) -> str:
     cells: Cells = row.after or row.before or {}
-    return " · ".join(
-        [cells[name] for name, item in columns(row.tab).items() if item.is_required and name in cells][:2]
-    )
+    return " · ".join(cells[name] for name in naming_columns(row.tab) if name in cells)
 
 
 def _cells(row: Edit) -> None:

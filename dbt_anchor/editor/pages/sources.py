@@ -65,7 +65,7 @@ def source_items(session: Session) -> list[Item]:
     checked, faults = session.checked, session.checked.faults_by_row()
     items: list[Item] = [("All feeds", "/sources", False)]
     if not session.setup.is_for_analysts:
-        items.append(("Browse and add tables", "/browse", False))
+        items.append(("Add tables", "/browse", False))
     for source in sorted({feed.row.source for feed in checked.feeds}):
         items.append((source, "", False))
         feeds = [feed for feed in checked.feeds if feed.row.source == source]
