@@ -50,7 +50,7 @@ def reads_in_a_rebuild(project: Contender, rows: int) -> Timings:
     loaded(project, rows)
     project.sql("vacuum analyze")
     yield "a scan of `_now`, as a rule", median(project.time_query(scan) for _ in range(5))
-    command, scans = [Path(sys.executable).with_name("dbt"), "build", "--full-refresh", "--quiet"], []
+    command, scans = [str(Path(sys.executable).with_name("dbt")), "build", "--full-refresh", "--quiet"], []
     with subprocess.Popen(command, cwd=project.folder) as build:
         while build.poll() is None:
             time.sleep(2)
