@@ -50,6 +50,10 @@ def of_domains(anchors: list[Anchor]) -> str:
     return _svg(graph)
 
 
+def width(svg: str) -> float:
+    return float(svg.partition('width="')[2].partition("pt")[0])
+
+
 def _graph() -> Any:
     graph = AGraph(directed=True, strict=False, rankdir="LR", nodesep=0.25, ranksep=0.7, bgcolor="transparent", pad=0.1)
     graph.graph_attr.update(pack=24, packmode="array_t4")

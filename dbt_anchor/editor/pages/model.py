@@ -14,6 +14,7 @@ from dbt_anchor.editor.widgets.view import View, address, button, heading
 from generator.sheet.types import KEY_TYPES
 
 MOST_IN_ONE_PICTURE = 30
+WIDEST_FITTED = 1000  # points: a wider picture scrolls, as it couldn't be read if it were shrunk
 LEGEND = (
     "○ static   ◉ with history   A crow's foot is at the end that has many. A rounded box on a dashed line is a knot."
 )
@@ -51,11 +52,13 @@ def model_items(session: Session, open_domain: str) -> list[Item]:
 def picture(view: View, svg: Callable[[], str], classes: str) -> None:
     def draw(text: str) -> None:
         if text:
-            box = ui.html(text, sanitize=False).classes(f"diagram fitted {classes}")  # it holds only checked names
+            box = ui.html(text, sanitize=False).classes(f"diagram {classes}")  # it holds only checked names
+            fits = diagram.width(text) <= WIDEST_FITTED
+            box.classes("fitted" if fits else "")
             with ui.element().classes("line"):
                 ui.label(LEGEND).classes("quiet legend")
                 ui.space()
-                ui.switch("Fit", value=True, on_change=lambda: box.classes(toggle="fitted")).props("dense size=sm")
+                ui.switch("Fit", value=fits, on_change=lambda: box.classes(toggle="fitted")).props("dense size=sm")
 
     view.live(svg, draw)
 
