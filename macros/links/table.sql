@@ -48,12 +48,13 @@
 {% endmacro %}
 
 
-{# Steps that end in `touched`: both ends of each unread link, and the rest of their stored groups. #}
+{# Steps that end in `touched`: each key with an unread statement, all that it has ever been linked to, as an earlier link
+   may now hold, and the rest of their stored groups. #}
 {% macro touched_links(spec, cursors) %}
     {% set ends, column = [dbt_anchor.unread_ids(cursors)], dbt_anchor.quoted(spec.column) %}
-    {% for cursor in cursors if cursor.is_due %}
-        {% do ends.append('select {} from {} where {} and {} is not null'.format(
-            dbt_anchor.id_of([column], spec.key_type), cursor.journal, dbt_anchor.is_unread(cursor), column)) %}
+    {% for cursor in cursors if ends[0] %}
+        {% do ends.append('select {} from {} where _id in ({}) and {} is not null'.format(
+            dbt_anchor.id_of([column], spec.key_type), cursor.journal, ends[0], column)) %}
     {% endfor %}
     {{ return(dbt_anchor.touched_groups(ends, {'relation': spec.relation})) }}
 {% endmacro %}

@@ -226,3 +226,24 @@ def test_keys_of_several_parts_are_linked_and_unlinked(warehouse):
     warehouse.build(day(2), "--select", "jrn_src__links+", "--exclude-resource-type", "test")
     warehouse.expect("marts.shop_now", "shop_bk size", ("b|2", 10), ("Z|1", 20))
     warehouse.expect("sh_siz_shop_size_his", "@shop_id size valid_from", ("b|2", 10, day(1)), ("Z|1", 20, day(1)))
+
+
+def test_a_link_that_was_overruled_joins_its_whole_group_when_it_comes_to_hold(duck):
+    duck.source("staff", "id text", [(key,) for key in "ABCD"])
+    duck.source("reviewed", "id text, target text", [("A", "B"), ("X", "Y")])
+    duck.source("guessed", "id text, target text", [("A", "C"), ("C", "D")])
+    duck.sheet(
+        sources="source,table,kind,key\nsrc,staff,current,id\nsrc,reviewed,current,id\nsrc,guessed,current,id",
+        anchors="name,key_type,feed\nperson,text,staff",
+        ties="""
+            anchor1,anchor2,cardinality,feed,value,priority
+            person,person,same-as,reviewed,target,1
+            person,person,same-as,guessed,target,2
+            """,
+    )
+    duck.build(day(1))
+    duck.expect("marts.person_now", "person_bk", ("B",), ("D",))
+    duck.fill("reviewed", [("X", "Y")])
+    duck.build(day(2))
+    duck.expect("marts.person_now", "person_bk", ("B",), ("D",))
+    duck.expect("marts.person_aliases", "person_bk", ("A",), ("C",), ("X",))
