@@ -1,6 +1,6 @@
 {# Every anchor's wide views. `tables` are its attributes and many-to-one ties. `keys` are the refs of its anchor and
-   life tables, by default those with the usual names, and `wide` that of its `wide_table`, if it has one. With an `access`,
-   the view is in that name's schema, under the open view's name. #}
+   life tables, by default those with the usual names, and `wide` that of its `wide_table`, if it has one. With an
+   `access`, the view is in that name's schema, under the open view's name. #}
 
 {# The view `<anchor>_now`, and the table function `<anchor>_as_known`. `history` is the ref of the other view. #}
 {% macro now_view(anchor, tables=[], keys=none, wide=none, history=none, access=none) %}
@@ -26,7 +26,8 @@
     {% do dbt_anchor.open_for_compiling() %}
     {% set outline = dbt_anchor.outline_of(anchor, tables | map(attribute='identifier') | list) %}
     {% set states = dbt_anchor.outlined_states(outline) %}
-    {% set table = dbt_anchor.unsampled(wide) if wide else dbt_anchor.serving_journal(outline, states) %}
+    {% set table = dbt_anchor.serving_wide_table(outline, wide) if wide
+        else dbt_anchor.serving_journal(outline, states) %}
     {% set view = {
         'kind': kind, 'outline': outline, 'table': dbt_anchor.address_of(table) if table else none,
         'is_timed': dbt_anchor.is_timed(states),
@@ -49,6 +50,13 @@
 
 {% macro anchor_and_life(anchor) %}
     {{ return([ref(dbt_anchor.anchor_table_name(anchor)), ref(dbt_anchor.life_table_name(anchor))]) }}
+{% endmacro %}
+
+
+{# None while it has a column that the view lacks: its rows would tell when that changed, and it may be restricted. #}
+{% macro serving_wide_table(outline, wide) %}
+    {% set table, columns = dbt_anchor.unsampled(wide), dbt_anchor.outline_columns(outline, true) %}
+    {{ return(none if (dbt_anchor.state_of(table).types or {}) | reject('in', columns) | list else table) }}
 {% endmacro %}
 
 
