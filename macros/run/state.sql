@@ -55,6 +55,11 @@
     {% if dbt_anchor.dispatch('has_state')(log_relation) %}
         {% for row in dbt_anchor.stored_states(log_relation) %}
             {% do states.update({database ~ row.name: row.state}) %}
+            {% set journals = (row.state.inputs or []) | map(attribute='journal') | list %}
+            {% set links = (row.state.links or {}).values() | map(attribute='table') | list %}
+            {% for address in journals + links if database and address and not address.database %}
+                {% do address.update({'database': log_relation.database}) %}
+            {% endfor %}
         {% endfor %}
     {% endif %}
     {{ return(states) }}
