@@ -33,6 +33,8 @@ def mart_node(mart: Mart) -> Node:
         _map(node, mart, mart.anchor, text)
     else:
         node.kind, node.origin = "cached", mart.source_ref or row.source
+        if not mart.source_ref:
+            node.meta["copies"] = ".".join(mart.source_parts)
         node.description = row.description or f"A copy of {node.origin}."
         node.sql = text.call("cached", view=ref(mart.source_ref) if mart.source_ref else _relation(mart.source_parts))
     return node

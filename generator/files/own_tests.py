@@ -15,7 +15,7 @@ from generator.project import Project
 
 OWN_TESTS = PurePosixPath("model_tests.yml")
 PLACING = ("materialized", "schema", "dataset", "database", "project", "alias")
-OUR_META = ("lives", "restricted", "restricted_to", "restricted_marts", "readers")
+OUR_META = ("lives", "copies", "restricted", "restricted_to", "restricted_marts", "readers")
 
 
 class Config(BaseModel):

@@ -134,6 +134,10 @@
     {% set spec, statements = load.spec, work.statements or [] %}
     {% set before = dbt_anchor.state_of(spec.relation) %}
     {% set state = dict(work.state, kind=spec.kind, docs=dbt_anchor.docs_fingerprint(spec.node)) %}
+    {% do state.pop('is_public', none) %}
+    {% if dbt_anchor.is_public(spec.node) %}
+        {% do state.update({'is_public': true}) %}
+    {% endif %}
     {% if not (statements or decision.view or decision.alterations) and dbt_anchor.is_same_state(state, before) %}
         {{ return(true) }}
     {% endif %}

@@ -4,8 +4,8 @@
 {% macro withdraw_restricted() %}
     {% for item in dbt_anchor.withdrawals() %}
         {% if item.is_unsure %}
-            {% do exceptions.warn(item.table ~ ' has the name of a mart that is now restricted, and may be its old '
-                ~ 'table. Drop it, or give it another name.') %}
+            {% do exceptions.warn(item.table ~ ' has the name of a mart that held what is now restricted, and may be '
+                ~ 'its old table. Drop it, or give it another name.') %}
         {% else %}
             {% do dbt_anchor.withdraw(item) %}
         {% endif %}
@@ -15,29 +15,62 @@
 
 {# Each `table`, with the restricted `columns` that it holds, as journals name them, and whether it `is_left_behind`. #}
 {% macro withdrawals() %}
-    {% set memory, meta = dbt_anchor.run_memory(), dbt_anchor.models_by_alias()._log.config.meta %}
+    {% set meta = dbt_anchor.models_by_alias()._log.config.meta %}
     {% if not (meta.restricted or meta.restricted_marts) %}
         {{ return([]) }}
     {% endif %}
     {% set nodes, columns, found = dbt_anchor.nodes_by_table(), dbt_anchor.restricted_columns(meta), [] %}
     {% set moved = nodes.values() | selectattr('name', 'in', meta.restricted_marts or []) | list %}
-    {# Only this target's own states have a revision. #}
-    {% for name, state in memory.states | dictsort if name in memory.revisions %}
+    {% for name, state in dbt_anchor.own_or_guessed_states(nodes) | dictsort %}
         {% set relation, node = dbt_anchor.relation_named(name), nodes.get(name) %}
         {% if state.kind in ('mart', 'cached', 'view') and dbt_anchor.existing(relation) %}
             {% set stale = [] %}
             {% for column in dbt_anchor.columns_held(state, columns) %}
-                {% if not dbt_anchor.may_hold(relation, node, columns[column]) %}
+                {% if not dbt_anchor.may_hold(relation, node, state, column, columns[column]) %}
                     {% do stale.append(column) %}
                 {% endif %}
             {% endfor %}
             {% set has_moved = not node and relation.identifier in moved | map(attribute='alias') %}
             {% if stale or has_moved %}
-                {% do found.append({'table': name, 'columns': stale, 'is_left_behind': not node}) %}
+                {% do found.append({'table': name, 'columns': stale, 'is_left_behind': not node,
+                    'is_unsure': not node and dbt_anchor.has_other_columns(relation, state)}) %}
             {% endif %}
         {% endif %}
     {% endfor %}
     {{ return(found + dbt_anchor.stateless_withdrawals(moved, nodes)) }}
+{% endmacro %}
+
+
+{# This target's own states have a revision. A generated mart or view whose state was lost is told by its columns'
+   names, as a cached mart is. #}
+{% macro own_or_guessed_states(nodes) %}
+    {% set memory = dbt_anchor.run_memory() %}
+    {% set states = dbt_anchor.subset(memory.states, memory.states | select('in', memory.revisions)) %}
+    {% for name, node in nodes.items() if not states.get(name) and dbt_anchor.is_generated(node) %}
+        {% set relation = dbt_anchor.relation_named(name) %}
+        {% if (node.config.schema or '').startswith(dbt_anchor.marts_schema()) and dbt_anchor.existing(relation) %}
+            {% set types = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
+            {% do states.update({name: {'kind': 'cached', 'types': types}}) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(states) }}
+{% endmacro %}
+
+
+{% macro is_generated(node) %}
+    {{ return(node.config.materialized in ('anchor_view', 'anchor_table')) }}
+{% endmacro %}
+
+
+{% macro is_public(node) %}
+    {{ return(node['config']['meta'].get('access') == 'public') }}
+{% endmacro %}
+
+
+{# Then someone has put a table of their own in the place of ours. #}
+{% macro has_other_columns(relation, state) %}
+    {{ return(state.types and dbt_anchor.existing(relation) == 'table'
+        and dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | sort != state.types | sort) }}
 {% endmacro %}
 
 
@@ -82,22 +115,33 @@
 {% endmacro %}
 
 
-{# A model that still reads the attribute is meant to: the generator has checked it, or `plan` names it. #}
-{% macro may_hold(relation, node, attribute) %}
+{# A model that still reads the attribute is meant to: the generator has checked it, or `plan` names it. But what is
+   now public may have been built from other SQL, before anyone said so. #}
+{% macro may_hold(relation, node, state, column, attribute) %}
     {% if not node %}
-        {{ return(relation.schema.endswith(dbt_anchor.marts_schema(attribute.access))) }}
-    {% elif node.config.materialized not in ('anchor_view', 'anchor_table') %}
+        {{ return(state.is_public or relation.schema.endswith(dbt_anchor.marts_schema(attribute.access))) }}
+    {% elif not dbt_anchor.is_generated(node) or node.config.meta.access == attribute.access %}
         {{ return(true) }}
-    {% elif node.config.meta.access == attribute.access %}
-        {{ return(true) }}
+    {% elif dbt_anchor.is_public(node) and not state.is_public %}
+        {{ return(false) }}
     {% elif node.config.meta.is_cached %}
-        {% set parents = node.depends_on.nodes | select('in', graph.nodes) | list %}
-        {% set view = graph.nodes[parents | last] if parents else none %}
-        {% set is_known = view and view.config.materialized in ('anchor_view', 'anchor_table') and view.columns %}
-        {{ return(not is_known or attribute.name in view.columns) }}
+        {% set view = dbt_anchor.cached_node(node) %}
+        {% set is_known = view and dbt_anchor.is_generated(view) and view.columns %}
+        {{ return(not is_known or column.rpartition('__')[2] in view.columns) }}
     {% endif %}
     {% set tables = dbt_anchor.core_parents(node) | selectattr('anchor', 'eq', attribute.anchor) %}
     {{ return(attribute.name in tables | map(attribute='value_column')) }}
+{% endmacro %}
+
+
+{# The model that a cached mart copies, by `ref` or by its table's name. #}
+{% macro cached_node(node) %}
+    {% if node.config.meta.copies %}
+        {% set table = dbt_anchor.relation_named(node.config.meta.copies) %}
+        {{ return(dbt_anchor.nodes_by_table().get(dbt_anchor.state_name(table))) }}
+    {% endif %}
+    {% set parents = node.depends_on.nodes | select('in', graph.nodes) | list %}
+    {{ return(graph.nodes[parents | last] if parents else none) }}
 {% endmacro %}
 
 

@@ -85,3 +85,45 @@ def test_what_was_open_leaves_the_open_schema_and_is_erased_everywhere(duck):
     duck.command("erase employee 1 --yes")
     for schema, column in (("marts", "title"), ("marts_hr", "pay"), ("marts_legal", "warning")):
         assert duck.query(f"select count({column}) from {schema}.employee_history") == [(0,)]
+
+
+def staff(warehouse):
+    columns = "id integer, title text, pay integer, city text, home text"
+    warehouse.source("staff", columns, [(1, "clerk", 100, "Oslo", "Rome")])
+    warehouse.source("warnings", "id integer, given_on date, warning text", [(1, "2026-03-01", "late")])
+
+
+def test_a_partial_build_shows_neither_old_values_nor_when_they_changed(duck):
+    staff(duck)
+    marts = "    bands,employee,none,,{}\n    named_copy,,,marts.employee_now,\n    theirs,employee,none,,"
+    describe(duck, "", "", marts.format(""), "bands,amount,[pay]\ntheirs,amount,[pay]")
+    duck.build("2026-03-01", "--exclude", "named_copy")
+    duck.fill("staff", [(1, "clerk", 105, "Oslo", "Rome")])
+    duck.build("2026-03-08")
+    duck.query("drop table marts.theirs")
+    duck.query("create table marts.theirs as select 1 as own")
+
+    describe(duck, "hr", "", marts.format("public").rpartition("\n")[0], "bands,band,[pay] > 50")
+    duck.build("2026-03-08", "--select", "employee_history")
+    duck.expect("marts.employee_history", "title valid_from", ("clerk", "2026-03-01"))
+    assert {name for _, name in open_columns(duck)} == {"warning"}
+    duck.expect("marts.theirs", "own", (1,))
+
+    # Once it is built as public, it stays, even after it has left the sheet.
+    duck.build("2026-03-08")
+    describe(duck, "hr", "")
+    duck.build("2026-03-08", "--select", "_log")
+    duck.expect("marts.bands", "band", (True,))
+
+
+def test_with_the_state_lost_the_open_views_are_told_by_their_columns(duck):
+    staff(duck)
+    describe(duck, "", "")
+    duck.build("2026-03-01")
+    duck.query("drop table intermediate._state")
+    describe(duck, "hr", "legal")
+    duck.build("2026-03-01", "--select", "_log")
+    assert not {"employee_now", "employee_history", "staff_copy"} & {table for table, _ in open_columns(duck)}
+    duck.build("2026-03-01")
+    assert open_columns(duck) == []
+    duck.expect("marts.employee_now", "title", ("clerk",))
