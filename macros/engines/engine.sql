@@ -25,6 +25,12 @@
             'catalogue': "a schema's tables, for the command add",
             'write_copy': 'replaces the rows of a landing table, for the command extract',
         },
+        'macros_with_roles': {
+            'readable_objects': 'the objects that a reader of a relation needs',
+            'role_faults': "the roles that can't be granted anything",
+            'holders': 'the roles that hold each object',
+            'change_grant': 'grants or revokes one',
+        },
     }) }}
 {% endmacro %}
 
@@ -49,7 +55,7 @@
    has_table_functions     `_as_of` and `_as_known` can be functions
    has_locks               a run can wait for another. If not, the loser of a race has `most_attempts`.
    has_indexes             a few rows can be found without a scan
-   has_roles               it takes grants, and gives the macros that run/readers.sql dispatches
+   has_roles               it takes grants, and gives the contract's `macros_with_roles`
 
    No statement needs `update … from`. One with no transactions gives the fragment `replace_rows`. #}
 {% macro standard_engine(differences) %}

@@ -231,7 +231,9 @@ def test_each_engine_meets_the_contract(macros):
     contract, standard = macros.engine_contract(), macros.standard_engine({})
     assert set(re.findall(r"fragment\(\s*'(\w+)'", source)) <= {*contract["fragments"], *standard}
     dispatched = set(re.findall(r"dbt_anchor.dispatch\('(\w+)'", source))
-    assert {name for name in dispatched if f"default__{name}" not in defined} <= set(contract["macros"])
+    required = {*contract["macros"], *contract["macros_with_roles"]}
+    assert {name for name in dispatched if f"default__{name}" not in defined} <= required
     for engine in engines:
-        assert set(contract["fragments"]) <= set(macros.package[f"{engine}__engine"]())
-        assert {f"{engine}__{name}" for name in contract["macros"]} <= defined
+        facts = macros.package[f"{engine}__engine"]()
+        assert set(contract["fragments"]) <= set(facts)
+        assert {f"{engine}__{name}" for name in (required if facts["has_roles"] else contract["macros"])} <= defined
