@@ -579,6 +579,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "cached_node"
+    config:
+      "docs":
+        "show": false
   - name: "calendar_steps"
     config:
       "docs":
@@ -1598,6 +1602,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_other_columns"
+    config:
+      "docs":
+        "show": false
   - name: "has_plain_key"
     config:
       "docs":
@@ -1720,6 +1728,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "is_generated"
+    config:
+      "docs":
+        "show": false
   - name: "is_idle"
     config:
       "docs":
@@ -1745,6 +1757,10 @@ macros:
       "docs":
         "show": false
   - name: "is_production"
+    config:
+      "docs":
+        "show": false
+  - name: "is_public"
     config:
       "docs":
         "show": false
@@ -2627,6 +2643,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "own_or_guessed_states"
+    config:
+      "docs":
+        "show": false
   - name: "own_relation_of"
     config:
       "docs":
@@ -3315,6 +3335,10 @@ macros:
       "docs":
         "show": false
   - name: "serving_journal"
+    config:
+      "docs":
+        "show": false
+  - name: "serving_wide_table"
     config:
       "docs":
         "show": false

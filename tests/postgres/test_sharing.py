@@ -118,10 +118,10 @@ def test_the_documented_privileges_are_enough(shop):
     shop.use_profile(shop.engine.profile | {"user": loader})
     shop.build("2026-03-01")
     shop.fill("items", [(1, 6, "pen")])
-    shop.sheet(attributes=SHEET["attributes"].replace("integer", "bigint"))
+    run_documented("Privileges for reading")
+    shop.sheet(attributes=SHEET["attributes"].replace("integer", "bigint"), readers=f"role\n{analyst}")
     shop.build("2026-03-02")
 
-    run_documented("Privileges for reading")
     assert shop.query(f"select has_schema_privilege('{analyst}', 'intermediate', 'usage')") == [(False,)]
     query = "select price from marts.item_now union all select price from marts.item_as_of('2026-03-01 12:00+00')"
     assert shop.query(query, user=analyst) == [(6,), (5,)]
