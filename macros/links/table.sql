@@ -48,8 +48,8 @@
 {% endmacro %}
 
 
-{# Steps that end in `touched`: each key with an unread statement, all that it has ever been linked to, as an earlier link
-   may now hold, and the rest of their stored groups. #}
+{# Steps that end in `touched`: each key with an unread statement, all that it has ever been linked to, as an earlier
+   link may now hold, and the rest of their stored groups. #}
 {% macro touched_links(spec, cursors) %}
     {% set ends, column = [dbt_anchor.unread_ids(cursors)], dbt_anchor.quoted(spec.column) %}
     {% for cursor in cursors if ends[0] %}

@@ -1,7 +1,8 @@
 {# With a model's access, so that one that is made public has something to commit. #}
 {% macro docs_fingerprint(node) %}
     {% set columns = node.columns.values() | map(attribute='description') | list %}
-    {% set parts = [dbt_anchor.plain_text(node.description), node.columns | list, columns, dbt_anchor.labels_of(node)] %}
+    {% set text = dbt_anchor.plain_text(node.description) %}
+    {% set parts = [text, node.columns | list, columns, dbt_anchor.labels_of(node)] %}
     {{ return(dbt_anchor.fingerprint(parts + (['public'] if dbt_anchor.is_public(node) else []))) }}
 {% endmacro %}
 
