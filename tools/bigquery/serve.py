@@ -26,6 +26,10 @@ load_table, writing = tables.load, database.writing
 REWRITES = {
     # Its BIGNUMERIC has 20 whole digits, and Google's 38.
     r"cast\('(1e[23]\d)' as bignumeric\)": r"\1",
+    # It writes a whole BIGNUMERIC with 18 zeros after the point, and Google with none.
+    r"cast\(renamed\.`\w+` as string\)": r"regexp_replace(\g<0>, '[.]0{18}$', '')",
+    # Its merge can't pass a named argument.
+    r"(parse_json\(c\d+), wide_number_mode => 'round'": r"\1",
     # It doesn't coerce a table function's literal argument.
     r"(_as_of`?\()('[^']+'\))": r"\1timestamp \2",
     # Its TABLE_STORAGE is never behind, so no test has to wait for it.
