@@ -77,7 +77,7 @@
     {% elif state.signature %}
         {{ return(state.signature == dbt_anchor.dispatch('signature')(relation)) }}
     {% endif %}
-    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | sort == state.types | sort) }}
+    {{ return(dbt_anchor.has_just_columns(relation, state.types)) }}
 {% endmacro %}
 
 

@@ -1590,6 +1590,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_just_columns"
+    config:
+      "docs":
+        "show": false
   - name: "has_key"
     config:
       "docs":

@@ -113,3 +113,13 @@
     {% endfor %}
     {{ return(tables) }}
 {% endmacro %}
+
+
+{% macro is_generated(node) %}
+    {{ return(node.config.materialized in ('anchor_view', 'anchor_table')) }}
+{% endmacro %}
+
+
+{% macro has_just_columns(relation, names) %}
+    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | sort == names | sort) }}
+{% endmacro %}

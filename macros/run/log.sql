@@ -93,7 +93,7 @@
         {{ return(dbt_anchor.advice_on(result)) }}
     {% elif misfit %}
         {{ return(misfit[1] ~ ' has a value that ' ~ misfit[2]) }}
-    {% elif result.node.config.materialized not in ('anchor_table', 'anchor_view') %}
+    {% elif not dbt_anchor.is_generated(result.node) %}
         {{ return("The model failed. The message may quote a source's value, so only dbt's output has it.") }}
     {% elif result.node.config.materialized == 'anchor_view' or not load.is_open %}
         {{ return('The SQL is faulty. ' ~ result.message[:4000]) }}

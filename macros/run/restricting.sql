@@ -57,11 +57,6 @@
 {% endmacro %}
 
 
-{% macro is_generated(node) %}
-    {{ return(node.config.materialized in ('anchor_view', 'anchor_table')) }}
-{% endmacro %}
-
-
 {% macro is_public(node) %}
     {{ return(node['config']['meta'].get('access') == 'public') }}
 {% endmacro %}
@@ -70,7 +65,7 @@
 {# Then someone has put a table of their own in the place of ours. #}
 {% macro has_other_columns(relation, state) %}
     {{ return(state.types and dbt_anchor.existing(relation) == 'table'
-        and dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | sort != state.types | sort) }}
+        and not dbt_anchor.has_just_columns(relation, state.types)) }}
 {% endmacro %}
 
 
@@ -154,10 +149,9 @@
         {% set name = dbt_anchor.state_name(old) %}
         {% if name not in nodes and not dbt_anchor.state_of(old) and dbt_anchor.existing(old) %}
             {% set new = adapter.get_relation(node.database, node.schema, node.alias) %}
-            {% set columns_of = dbt_anchor.dispatch('columns_of') %}
-            {% set columns = columns_of('select * from ' ~ new) if new else node.columns %}
+            {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ new) if new else node.columns %}
             {% set is_ours = node.config.materialized in ('anchor_table', 'table', 'view')
-                and columns_of('select * from ' ~ old) | sort == columns | sort %}
+                and dbt_anchor.has_just_columns(old, columns) %}
             {% do found.append({'table': name, 'columns': [], 'is_left_behind': true, 'is_unsure': not is_ours}) %}
         {% endif %}
     {% endfor %}
