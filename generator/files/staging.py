@@ -16,7 +16,7 @@ from generator.project import Project
 LANDING_SCHEMA = Code(
     "{{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}landing"
 )
-FOR_VIEWS = " It serves the wide views, and is not kept up on BigQuery."
+FOR_VIEWS = " It serves the wide views."
 JOURNAL_COLUMNS = {
     "_id": "The UUIDv5 of the key.",
     "_valid_from": "When the statement takes effect.",

@@ -7,7 +7,16 @@ from generator.files.nodes import Node
 from generator.files.site.freshness import VIEW, Freshness
 from generator.files.site.knots import knot_guide, knotted_columns
 from generator.files.site.reports import Reports
-from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, NOW, TIME, Snippets, block, schema_prefix
+from generator.files.site.snippets import (
+    IN_PLACE_OF_NOW,
+    NOT_BETWEEN,
+    NOW,
+    TIME,
+    WITHOUT_FUNCTIONS,
+    Snippets,
+    block,
+    schema_prefix,
+)
 from generator.files.site.words import Words, begins_at_first_load, keeps_history, known_from, listed, members, table
 from generator.model.entities import Anchor, Attribute, Tie
 from generator.model.marts import Mart
@@ -109,7 +118,7 @@ class _Guides:
             yield "A column that keeps no history has its latest value at every time. The history's page lists those."
         yield (
             f"**Before a correction.** `{anchor.perspective('as_known')}(time, known_at)` gives the same from the "
-            "loads up to `known_at` only. It needs the right to read the journals."
+            "loads up to `known_at` only. It needs the right to read the journals." + WITHOUT_FUNCTIONS
         )
 
     def _relation(self, tie: Tie, anchor: Anchor) -> str:

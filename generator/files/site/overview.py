@@ -7,7 +7,7 @@ from generator.files.nodes import Node
 from generator.files.site.diagram import Picture
 from generator.files.site.freshness import VIEW
 from generator.files.site.knots import knots_section
-from generator.files.site.snippets import IN_PLACE_OF_NOW, NOT_BETWEEN, NOW, Snippets, example_time
+from generator.files.site.snippets import NOT_BETWEEN, NOW, PLAIN_TIME, Snippets, example_time
 from generator.files.site.words import Words, first_paragraph, grain, keeps_history, known_from, listed, members, table
 from generator.model.entities import Anchor, Attribute, Feed, Tie
 from generator.model.warehouse import Warehouse
@@ -74,9 +74,13 @@ class _Page:
         if not keeps_history(anchor):
             yield sql.now(anchor)
             return
-        yield sql.as_of(anchor)
+        yield sql.history_at(anchor, NOW)
+        yield (
+            f"For the past, write a time such as `{PLAIN_TIME}` in place of `{NOW}`. "
+            "On Trino, which has none of the functions, put `timestamp` before it."
+        )
         if example_time(anchor) == NOW:
-            yield f"{IN_PLACE_OF_NOW} There is no {anchor.name} before the first load."
+            yield f"There is no {anchor.name} before the first load."
         yield f"{NOT_BETWEEN} The `+00` makes a time UTC. Days begin at midnight in {markdown(self.words.zone)}."
 
     def marts(self, descriptions: dict[str, str]) -> Iterator[str]:

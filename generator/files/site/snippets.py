@@ -1,10 +1,10 @@
-"""SQL for analysts to copy. It is the same on every engine but for names, which dbt fills in for its target."""
+"""SQL for analysts to copy. What differs between engines is Jinja, which dbt fills in for its target."""
 
 import datetime as dt
 import re
 import textwrap
 
-from generator.files.markup import without_html
+from generator.files.markup import string, without_html
 from generator.files.site.words import begins_at_first_load
 from generator.model.entities import Anchor, Tie, schema_of
 from generator.model.kpis import Kpi
@@ -13,9 +13,14 @@ from generator.model.names import short
 from generator.project import Project
 
 DAY = dt.date(2026, 3, 1)
-TIME = f"'{DAY} 00:00:00+00'"
+IS_TRINO = "target.type == 'trino'"
+TIME_TYPE = f"{{{{ 'timestamp ' if {IS_TRINO} else '' }}}}"
+PLAIN_TIME = f"'{DAY} 00:00:00+00'"
+TIME = TIME_TYPE + PLAIN_TIME
 NOW = "current_timestamp"
 IN_PLACE_OF_NOW = f"For the past, write a time such as `{TIME}` in place of `{NOW}`."
+NO_FUNCTIONS = " Trino has neither function. A dbt model can call the macro `as_of` in their place."
+WITHOUT_FUNCTIONS = f"{{{{ '{NO_FUNCTIONS}' if {IS_TRINO} else '' }}}}"
 NOT_BETWEEN = (
     "Don't write `between valid_from and valid_to`: it loses each row that still holds, whose `valid_to` is null, "
     "and counts a key twice at the instant of a change."
@@ -31,6 +36,16 @@ def block(sql: str) -> str:
 
 def holds_at(time: str, table: str = "") -> str:
     return f"where {table}valid_from <= {time}\n    and ({table}valid_to > {time} or {table}valid_to is null)"
+
+
+def _either(condition: str, text: str, otherwise: str = "") -> str:
+    """One Jinja expression, as dbt fails on a description with an `if` block. The texts may hold expressions."""
+
+    def joined(template: str) -> str:
+        pieces = re.split(r"\{\{ (.*?) \}\}", template)
+        return " ~ ".join(f"({piece})" if place % 2 else string(piece) for place, piece in enumerate(pieces))
+
+    return f"{{{{ {joined(text)} if {condition} else {joined(otherwise)} }}}}"
 
 
 def schema_prefix(project: Project) -> str:
@@ -78,10 +93,17 @@ class Snippets:
         )
 
     def as_of(self, anchor: Anchor) -> str:
-        return block(f"select * from {self.view(anchor, 'as_of')}({example_time(anchor)})")
+        time = example_time(anchor)
+        return block(_either(IS_TRINO, self._filtered(anchor, time), f"select * from {self._called(anchor, time)}"))
 
-    def history_at(self, anchor: Anchor) -> str:
-        return block(f"select * from {self.view(anchor, 'history')}\n{holds_at(example_time(anchor))}")
+    def history_at(self, anchor: Anchor, time: str = "") -> str:
+        return block(self._filtered(anchor, time or example_time(anchor)))
+
+    def _called(self, anchor: Anchor, time: str) -> str:
+        return f"{self.view(anchor, 'as_of')}({time})"
+
+    def _filtered(self, anchor: Anchor, time: str) -> str:
+        return f"select * from {self.view(anchor, 'history')}\n{holds_at(time)}"
 
     def timeline(self, anchor: Anchor) -> str:
         return block(f"select * from {self.view(anchor, 'history')}\norder by {anchor.bk}, valid_from")
@@ -111,10 +133,10 @@ class Snippets:
         """An entity that is not known at a fixed time is read as it is today."""
         if not time or (time == TIME and begins_at_first_load(anchor)):
             return self.view(anchor, "now")
-        return f"{self.view(anchor, 'as_of')}({time})"
+        return _either(IS_TRINO, f"({self._filtered(anchor, time)})", self._called(anchor, time))
 
     def _table(self, mart: Mart) -> str:
-        database = mart.row.database and f"{{% if {IS_PRODUCTION} %}}{_quoted(mart.row.database)}.{{% endif %}}"
+        database = mart.row.database and _either(IS_PRODUCTION, f"{_quoted(mart.row.database)}.")
         return f"{database}{_quoted(mart.schema, self.prefix)}.{_quoted(mart.table)}"
 
     def mart(self, mart: Mart) -> str:
@@ -125,7 +147,7 @@ class Snippets:
 
     def mart_in_the_past(self, mart: Mart) -> str:
         day = max(DAY, mart.row.since + dt.timedelta(days=1)) if mart.row.since else DAY
-        time = f"'{day} 00:00:00+00'"
+        time = f"{TIME_TYPE}'{day} 00:00:00+00'"
         return block(f"select * from {self._table(mart)}\n{holds_at(time)}")
 
     def mart_at_last_date(self, mart: Mart) -> str:

@@ -144,7 +144,7 @@ models:
       - name: "digest"
         description: "A hash of this version's cells."
   - name: "fct_dm_kpi_history"
-    description: "Each value that fct_dm_kpi has shown, and when it did.\n\n* * * * *\n\nWhat the KPIs showed at one time. For the past, write a time such as `'2026-03-01 00:00:00+00'` in place of `current_timestamp`. They showed nothing before their first run.\n\n```sql\nselect kpi_id, date, dimensions, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi_history\nwhere (computed_at <= current_timestamp or computed_at is null)\n    and (replaced_at > current_timestamp or replaced_at is null)\n```"
+    description: "Each value that fct_dm_kpi has shown, and when it did.\n\n* * * * *\n\nWhat the KPIs showed at one time. For the past, write a time such as `{{ 'timestamp ' if target.type == 'trino' else '' }}'2026-03-01 00:00:00+00'` in place of `current_timestamp`. They showed nothing before their first run.\n\n```sql\nselect kpi_id, date, dimensions, value from {{ '' if target.name == 'prod' or target.schema in ('public', 'main') else target.schema ~ '_' }}marts.fct_dm_kpi_history\nwhere (computed_at <= current_timestamp or computed_at is null)\n    and (replaced_at > current_timestamp or replaced_at is null)\n```"
     config:
       meta:
         origin: "the KPIs' queries"
