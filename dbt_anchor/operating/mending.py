@@ -125,7 +125,7 @@ def _finish_removal(connection: Connection, answer: dict[str, Any], command: str
     lines = section("It can't reach:", [*answer["out_of_reach"], *OUT_OF_REACH])
     if answer["compaction"]["file"]:
         rewrite_file(Path(answer["compaction"]["file"]))
-    elif answer["compaction"]["by_table"]:
+    elif answer["compaction"]["by_table"] == "apart":
         lines.append(LAST_STEP)
     return lines
 

@@ -124,7 +124,7 @@
         {% do selects.append(
             dbt_anchor.next_change_query(name, dbt_anchor.core_table(name).relation, run_started_at)) %}
     {% endfor %}
-    {% for batch in selects | batch(200) %}
+    {% for batch in selects | batch((dbt_anchor.engine().most_stages or 600) // 3) %}
         {% for name, time in dbt_anchor.fetch_rows(batch | join('\nunion all\n')) if time %}
             {% do changes.update({name: time.astimezone(modules.pytz.utc).isoformat()}) %}
         {% endfor %}

@@ -2,7 +2,7 @@
 
 {# How that is done here: by a statement for each table, by copying the warehouse's one `file`, or not at all. #}
 {% macro compaction() %}
-    {{ return({'by_table': dbt_anchor.engine().compact is string, 'file': dbt_anchor.dispatch('warehouse_file')()}) }}
+    {{ return({'by_table': dbt_anchor.engine().compaction, 'file': dbt_anchor.dispatch('warehouse_file')()}) }}
 {% endmacro %}
 
 
@@ -14,9 +14,12 @@
     {% for relation in relations %}
         {% do names.append(dbt_anchor.state_name(relation)) %}
         {% if is_confirmed %}
-            {% do adapter.execute(dbt_anchor.fragment('compact', relation)) %}
+            {% do dbt_anchor.dispatch('compact_table')(relation) %}
         {% endif %}
     {% endfor %}
+    {% if is_confirmed and compaction.by_table == 'with erasure' %}
+        {% do dbt_anchor.dispatch('forget_values')([]) %}
+    {% endif %}
     {% do dbt_anchor.give_answer(dict(compaction, tables=names)) %}
 {% endmacro %}
 

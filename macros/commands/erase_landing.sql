@@ -181,8 +181,9 @@
         {% do statements.append(dbt_anchor.losers_statement(table.relation, dict(decides, slot=rivalry))) %}
     {% endif %}
     {% if blanked %}
-        {% do statements.append('update {} as _stored set {} = null\nwhere {} and ({} is not null)'.format(
-            table.relation, blanked | join(' = null, '), is_erased, blanked | join(' is not null or '))) %}
+        {% do statements.append('update {} set {} = null\nwhere {} and ({} is not null)'.format(
+            dbt_anchor.written_table(table.relation).target, blanked | join(' = null, '),
+            is_erased, blanked | join(' is not null or '))) %}
     {% endif %}
     {{ return(statements) }}
 {% endmacro %}
@@ -210,7 +211,7 @@
 
 
 {% macro noting_statement(relation, decides, is_erased) -%}
-update {{ relation }} as _stored
+update {{ dbt_anchor.written_table(relation).target }}
 set _erased_as = case
     when not coalesce(({{ decides.filter or 'true' }}), false) then 'skipped'
     when ({{ decides.deleted or 'false' }}) then 'deleted'
@@ -224,9 +225,9 @@ where _erased_as is null and {{ is_erased }}
 {% macro losers_statement(relation, decides) -%}
 {%- set is_read = dbt_anchor.is_row_read(decides.filter) -%}
 {%- set slot = '_slot_1, _slot_2' if decides.slot | length > 1 else '_slot_1' -%}
-update {{ relation }} as _stored
+update {{ dbt_anchor.written_table(relation).target }}
 set _erased_as = 'skipped'
-from (
+where exists (select 1 from (
     select *, count(_noted) over (partition by {{ slot }}) as _erased_rows,
         row_number() over (partition by {{ slot }} order by
             {%- for sql, order in decides.choose %} _choose_{{ loop.index }} {{ order }}{{ ',' if not loop.last }}
@@ -253,4 +254,5 @@ where _first._place = 1 and _first._erased_rows > 0
         {{ 'or ' if not loop.first }}_first._choose_{{ loop.index }} is distinct from ({{ sql }})
     {%- endfor %}
     )
+)
 {%- endmacro %}

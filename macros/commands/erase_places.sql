@@ -36,7 +36,7 @@
     {% for relation in dbt_anchor.tables_beside_log() if removal.scope %}
         {% set state = dbt_anchor.state_of(relation) %}
         {% if relation.identifier.startswith(('jrn_', 'reset_')) or state.kind == 'journal' %}
-            {% set types = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
+            {% set types = dbt_anchor.table_columns(relation) %}
             {% set columns = dbt_anchor.erasable_columns(dbt_anchor.scope_of(removal.anchor, removal.kept), {
                 'types': types, 'attributes': attributes, 'rank_columns': dbt_anchor.rank_columns_among(types),
                 'personal_ranks': state.get('personal_ranks')}) %}
@@ -128,7 +128,7 @@
     {% if not modules.re.match(anchor[:2] ~ '_[a-z0-9]{1,3}_' ~ anchor[:40], relation.identifier) %}
         {{ return(false) }}
     {% endif %}
-    {% set types, id = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation), dbt_anchor.id_column(anchor) %}
+    {% set types, id = dbt_anchor.table_columns(relation), dbt_anchor.id_column(anchor) %}
     {% set others = types | reject('in', dbt_anchor.columns_beside_value(id)) | list %}
     {% set letters = (others | join).replace('_', '')[:3] %}
     {{ return(id in types and 'insert_ts' in types and others | length == 1
@@ -137,9 +137,9 @@
 
 
 {% macro deletion_of_keys(relation, removal) %}
-    {% set id = '_stored.' ~ dbt_anchor.quoted(dbt_anchor.id_column(removal.anchor)) %}
-    {{ return({'relation': relation,
-        'statements': ['delete from ' ~ relation ~ ' as _stored where ' ~ id ~ ' in (' ~ removal.ids ~ ')']}) }}
+    {% set statement = 'delete from {} where {} in ({})'.format(dbt_anchor.written_table(relation).target,
+        dbt_anchor.quoted(dbt_anchor.id_column(removal.anchor)), removal.ids) %}
+    {{ return({'relation': relation, 'statements': [statement]}) }}
 {% endmacro %}
 
 

@@ -57,7 +57,7 @@ where _age = 1
 
 {# A journal's batches that meet a `condition`, with how many keys each brought, changed and ended. #}
 {% macro loads_of(relation, condition='true') %}
-    {% set has_undo = '_void_reason' in dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
+    {% set has_undo = '_void_reason' in dbt_anchor.table_columns(relation) %}
     {% set reason = '_void_reason' if has_undo else dbt_anchor.cast_to('null', 'text') %}
     {% set query %}
 select _batch, max(_loaded_at) as loaded_at, count(*) as statements,

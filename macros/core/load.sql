@@ -114,7 +114,8 @@ where insert_ts > {{ dbt_anchor.time_literal(known.state.loaded_at or '1900-01-0
     {% endif %}
     {% set steps, columns = dbt_anchor[spec.steps](spec, decision), decision.layout.columns %}
     {% if dbt_anchor.is_emptied(decision) %}
-        {{ return(dbt_anchor.replaced_rows(spec.relation, decision, dbt_anchor.wanted_query(steps, columns))) }}
+        {% set query = dbt_anchor.wanted_query(dbt_anchor.in_pieces(steps), columns) %}
+        {{ return(dbt_anchor.replaced_rows(spec.relation, decision, query)) }}
     {% elif 'existing' not in steps | map('first') %}
         {% do steps.append(('existing', 'select * from ' ~ spec.relation)) %}
     {% endif %}

@@ -2,7 +2,7 @@
 
 {# The names of a table's columns, for a reader who may not select them all too. #}
 {% macro default__column_names(relation) %}
-    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | list) }}
+    {{ return(dbt_anchor.table_columns(relation) | list) }}
 {% endmacro %}
 
 
@@ -95,6 +95,25 @@
         select table_name, expression from duckdb_constraints() where {{ in_schema }} and constraint_type = 'CHECK'
     {% endset %}
     {{ return(dbt_anchor.catalogue_from(columns, keys, checks)) }}
+{% endmacro %}
+
+
+{# Trino knows of no keys or checks. #}
+{% macro trino__catalogue(schema, database) %}
+    {% set catalog, name = dbt_anchor.quoted(database), dbt_anchor.text_literal(schema | lower) %}
+    {% set columns %}
+        select table_name, about.comment as about, table_type = 'VIEW' as is_view, column_name,
+            case when regexp_like(data_type, '^(array|map|row)[(]') then 'json' else data_type end as type,
+            columns.comment, is_nullable = 'NO' as is_required, null as enum_name, false as is_collated
+        from (select * from {{ catalog }}.information_schema.columns where table_schema = {{ name }}) as columns
+        join (select * from {{ catalog }}.information_schema.tables where table_schema = {{ name }}) using (table_name)
+        left join (
+            select * from system.metadata.table_comments
+            where catalog_name = {{ dbt_anchor.text_literal(database | lower) }} and schema_name = {{ name }}
+        ) as about using (table_name)
+        order by table_name, ordinal_position
+    {% endset %}
+    {{ return({'columns': dbt_anchor.fetch_rows(columns) | map('list') | list, 'keys': [], 'checks': [], 'heirs': []}) }}
 {% endmacro %}
 
 

@@ -52,7 +52,8 @@
 {% endmacro %}
 
 
-{# Waits for any other run that writes `name`, and keeps the next waiting until this transaction ends. #}
+{# Waits for any other run that writes `name`, and keeps the next waiting until this transaction ends. An engine with no
+   locks may return true, if it sees that one has written. #}
 {% macro default__lock(name) %}
 {% endmacro %}
 
@@ -102,6 +103,17 @@
         revision + 1, state, name) %}
     {% do dbt_anchor.run_sql(update if revision else 'insert into {} values ({}, 1, {})'.format(table, name, state)) %}
     {{ return(counts) }}
+{% endmacro %}
+
+
+{# The rows of `query`, for a write that would double them if another run had written `relation` since its claim. #}
+{% macro default__unless_overtaken(relation, query) %}
+    {{ return(query) }}
+{% endmacro %}
+
+
+{% macro default__insert_rows(relation, columns, query) %}
+    {{ return('insert into ' ~ relation ~ ' (' ~ dbt_anchor.column_list(columns) ~ ')\n' ~ query) }}
 {% endmacro %}
 
 
@@ -177,6 +189,15 @@
 
 {# Makes the engine forget, in its statistics and elsewhere, values that tables no longer hold. #}
 {% macro default__forget_values(relations) %}
+{% endmacro %}
+
+
+{% macro default__compact_table(relation) %}
+{% endmacro %}
+
+
+{# The last step of a build. #}
+{% macro default__tidy_up() %}
 {% endmacro %}
 
 

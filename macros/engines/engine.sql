@@ -14,6 +14,8 @@
             'has_digits': 'whether the number {0}, written {3}, fits {4}: {1} whole digits when rounded to {2} places',
             'matches': 'whether {0} matches the regular expression {1}',
             'fail': 'an error with the text {0}, in place of a value of the type {1}',
+        },
+        'fragments_with_table_functions': {
             'function': 'DDL for the table function {0}, with the parameters {1}, the columns {2} and the query {3}',
             'function_parameter': 'the declaration of its instant called {0}',
             'function_argument': 'that instant in its query: {0} is its name and {1} its number',
@@ -40,9 +42,17 @@
 {% endmacro %}
 
 
+{# dbt would give an adapter such as Redshift's the macros of PostgreSQL, from which it derives. #}
+{% macro refuse_other_adapters() %}
+    {% if target.type ~ '__engine' not in dbt_anchor %}
+        {% do exceptions.raise_compiler_error(
+            'dbt-anchor runs on PostgreSQL, DuckDB, BigQuery and Trino, not on ' ~ target.type ~ '.') %}
+    {% endif %}
+{% endmacro %}
+
+
 {% macro default__engine() %}
-    {% do exceptions.raise_compiler_error(
-        'dbt-anchor runs on PostgreSQL, DuckDB and BigQuery, not on ' ~ target.type ~ '.') %}
+    {% do dbt_anchor.refuse_other_adapters() %}
 {% endmacro %}
 
 
@@ -55,7 +65,13 @@
    has_table_functions     `_as_of` and `_as_known` can be functions
    has_locks               a run can wait for another. If not, the loser of a race has `most_attempts`.
    has_indexes             a few rows can be found without a scan
+   has_write_aliases       `update` and `delete` take an alias for their table
+   has_unicode_literals    text may be written as U&'…'
+   reads_text_as_dates     a date can be compared with a literal text
    has_roles               it takes grants, and gives the contract's `macros_with_roles`
+
+   `compaction` is 'apart' where the command `compact` clears a table's files of erased values, and 'with erasure'
+   where `forget_values` has done so already. Either gives the macro `compact_table`.
 
    No statement needs `update … from`. One with no transactions gives the fragment `replace_rows`. #}
 {% macro standard_engine(differences) %}
@@ -69,13 +85,18 @@
         'bills_by_bytes': false,
         'has_indexes': false,
         'has_roles': false,
+        'has_write_aliases': true,
+        'has_unicode_literals': false,
+        'reads_text_as_dates': true,
         'clauses_per_alter': 1000,
+        'most_stages': none,
         'casts_drop_scale': false,
         'tables_hide_columns': false,
         'normal_json': none,
         'reported_types': {},
         'type_names': {'float': 'double precision'},
         'texts': {},
+        'spellings': {},
         'escapes': [("'", "''")],
         'inlined': '',
         'fence': '',
@@ -88,6 +109,8 @@
         'in_byte_order': '{0}',
         'instant': 'timezone({1}, cast({0} as timestamp))',
         'local_time': 'timezone({1}, {0})',
+        'days_after': '{0} + {1}',
+        'group_mark': '\\',
         'numbers': 'unnest(array[{0}]) as numbers ({1})',
         'json_differs': '{0} is distinct from {1}',
         'copy_table': 'create table {0} as select * from {1}',
@@ -95,7 +118,7 @@
         'analyze': none,
         'unhashed_joins': none,
         'replace_rows': none,
-        'compact': none,
+        'compaction': none,
     }, **differences)) }}
 {% endmacro %}
 

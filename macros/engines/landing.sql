@@ -42,7 +42,7 @@
     {% if relation.identifier not in dbt_anchor.dispatch('relation_types')(relation.without_identifier()) %}
         {{ return({}) }}
     {% endif %}
-    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation)) }}
+    {{ return(dbt_anchor.table_columns(relation)) }}
 {% endmacro %}
 
 

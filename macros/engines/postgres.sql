@@ -38,7 +38,7 @@
                 ~ 'short texts, in at most 1,600 columns. Give the anchor or the mart fewer: move some attributes to '
                 ~ 'a second anchor with a feed of its own, or gather them in one `json` attribute.',
         },
-        'compact': 'vacuum full {0}',
+        'compaction': 'apart',
         'unhashed_joins': 'set local enable_nestloop to {0}; set local enable_mergejoin to {0}',
         'function': 'create or replace function {0}({1}) returns table ({2})\n'
             ~ 'language sql stable parallel safe as $body$\n{3}\n$body$',

@@ -104,3 +104,8 @@
         {% do adapter.execute('vacuum ' ~ relation) %}
     {% endfor %}
 {% endmacro %}
+
+
+{% macro postgres__compact_table(relation) %}
+    {% do adapter.execute('vacuum full ' ~ relation) %}
+{% endmacro %}

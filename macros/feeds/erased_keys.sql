@@ -156,9 +156,9 @@ where anchor = {{ literal(alteration.former) }} and not {{ dbt_anchor.is_erased(
 
 {% macro blanking_statement(relation, columns, anchor, key='_id', listed_as='id') %}
     {% set names = dbt_anchor.quoted_all(columns) %}
-    {{ return('update ' ~ relation ~ ' as _stored set ' ~ names | join(' = null, ') ~ ' = null\nwhere '
-        ~ dbt_anchor.is_erased(key, anchor, listed_as) ~ ' and (' ~ names | join(' is not null or ')
-        ~ ' is not null)') }}
+    {{ return('update {} set {} = null\nwhere {} and ({} is not null)'.format(
+        dbt_anchor.written_table(relation).target, names | join(' = null, '),
+        dbt_anchor.is_erased(key, anchor, listed_as), names | join(' is not null or '))) }}
 {% endmacro %}
 
 

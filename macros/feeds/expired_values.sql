@@ -65,27 +65,29 @@
     {% if expiry.token %}
         {% set rows = rows ~ ' and _expired.table_token = ' ~ dbt_anchor.text_literal(expiry.token) %}
     {% endif %}
-    {% set update = 'update {} as _stored set {} = null\nwhere {} is not null and '.format(
-        journal, ([column] + expiry.ranks) | join(' = null, '), column) %}
+    {% set stored = dbt_anchor.written_table(journal) %}
+    {% set update = 'update {} set {} = null\nwhere {} is not null and '.format(
+        stored.target, ([column] + expiry.ranks) | join(' = null, '), column) %}
     {% set statements = [update ~ 'exists (select 1 from ' ~ rows
-        ~ ' and _expired.id = _stored._id and _expired.through >= _stored._valid_from)'] %}
+        ~ ' and _expired.id = {0}._id and _expired.through >= {0}._valid_from)'.format(stored.name)] %}
     {% set cutoff = dbt_anchor.fetch_value('select max(through) from ' ~ rows ~ ' and id is null') %}
     {% if cutoff %}
-        {% do statements.append(update ~ dbt_anchor.is_long_corrected(journal, expiry.column, expiry.type, cutoff)) %}
+        {% do statements.append(
+            update ~ dbt_anchor.is_long_corrected(journal, expiry.column, expiry.type, cutoff, stored.name)) %}
     {% endif %}
     {{ return(statements) }}
 {% endmacro %}
 
 
-{# SQL for whether the statement `_stored` was corrected, withdrawn or undone, with no word of its time since `cutoff`.
+{# SQL for whether the statement `stored` was corrected, withdrawn or undone, with no word of its time since `cutoff`.
    `_as_known` would still show its value. That is no secret if the statement which stands has it too. #}
-{% macro is_long_corrected(journal, column, type, cutoff) -%}
-_stored._superseded_at = _stored._valid_from and not exists (
+{% macro is_long_corrected(journal, column, type, cutoff, stored='_stored') -%}
+{{ stored }}._superseded_at = {{ stored }}._valid_from and not exists (
     select 1 from {{ journal }} as _rival
-    where _rival._id = _stored._id and _rival._valid_from = _stored._valid_from
+    where _rival._id = {{ stored }}._id and _rival._valid_from = {{ stored }}._valid_from
         and (_rival._loaded_at >= {{ dbt_anchor.time_literal(cutoff) }}
             or _rival._superseded_at is distinct from _rival._valid_from
-                and not ({{ dbt_anchor.any_differs({column: type}, '_rival', '_stored') }}))
+                and not ({{ dbt_anchor.any_differs({column: type}, '_rival', stored) }}))
 )
 {%- endmacro %}
 

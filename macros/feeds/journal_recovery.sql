@@ -3,7 +3,7 @@
 
 {# What the journal's own rows say. Its times are those of the rows that are not void. #}
 {% macro journal_contents(relation) %}
-    {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
+    {% set columns = dbt_anchor.table_columns(relation) %}
     {% set values = [] %}
     {% for name in columns if not name.startswith('_') %}
         {% do values.append(name) %}

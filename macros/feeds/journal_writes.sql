@@ -39,7 +39,7 @@
 {% macro journal_merge(relation, changes, added=[], first_batch=none) -%}
 merge into {{ relation }} as known
 using (
-{{ changes }}
+{{ dbt_anchor.dispatch('unless_overtaken')(relation, changes) }}
 ) as _changes
 on {{ dbt_anchor.is_same_statement('_changes') }}
     {{- ' and known._batch >= ' ~ first_batch if first_batch and not dbt_anchor.engine().row_address }}
@@ -130,9 +130,9 @@ from {{ rows }} as arrived
         {% do codes.append("case when arrived._changes_{} then '{} ' else '' end".format(loop.index,
             dbt_anchor.column_code(name))) %}
     {% endfor %}
-    {# PostgreSQL's functions take a hundred arguments. #}
-    {% set groups = codes | batch(100) | map('join', ',\n        ') | join(') || concat(') %}
-    {{ return('case when not (arrived._changes_all or arrived._changes_0) then concat(\n        ' ~ groups ~ ') end') }}
+    {# PostgreSQL's functions take a hundred arguments at most, and Trino's concat two at least. #}
+    {% set groups = codes | batch(99) | map('join', ',\n        ') | join(", '') || concat(") %}
+    {{ return('case when not (arrived._changes_all or arrived._changes_0)\n        then concat(' ~ groups ~ ", '') end") }}
 {% endmacro %}
 
 

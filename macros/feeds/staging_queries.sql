@@ -39,7 +39,8 @@ from (
 {% macro staged_part(spec, part, given_types) %}
     {% set column, given = 'renamed.' ~ dbt_anchor.quoted(part.name), given_types[part.name] %}
     {% if not part.type %}
-        {{ return(column) }}
+        {% set is_storable = not given or dbt_anchor.dispatch('stored_type')(given) == given %}
+        {{ return(column if is_storable else dbt_anchor.cast_to(column, given)) }}
     {% endif %}
     {% set place = {
         'label': 'In the feed ' ~ spec.feed.name ~ ', ' ~ part.sql.split() | join(' ') | truncate(80),

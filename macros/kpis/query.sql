@@ -29,6 +29,9 @@
 
 
 {% macro windowed(query, window) %}
+    {% if not dbt_anchor.engine().reads_text_as_dates %}
+        {% set query = modules.re.sub("(?i:\\b(date|timestamp)\\s*)?('{(?:start|end)_date}')", 'date \\2', query) %}
+    {% endif %}
     {{ return(query.replace('{start_date}', window.first | string).replace('{end_date}', window.last | string)) }}
 {% endmacro %}
 

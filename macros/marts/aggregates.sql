@@ -155,11 +155,12 @@
     {% elif kind == 'sum' and dbt_anchor.type_family(type) != 'float' %}
         {{ return({'measures': {'_sum': '_value'}, 'result': '_sum'}) }}
     {% endif %}
-    {% set infinity = dbt_anchor.typed_literal('inf', 'float') %}
+    {% set infinity = dbt_anchor.typed_literal('Infinity', 'float') %}
     {% set number = dbt_anchor.cast_to('_value', 'float') %}
     {% set finite = 'case when abs(' ~ number ~ ') < ' ~ infinity ~ ' then _value else 0 end' %}
     {% set digits = dbt_anchor.cast_to(finite, 'text') %}
-    {% set too_large = dbt_anchor.fragment('fail', "'This is too large to add up exactly: ' || " ~ digits, 'numeric') %}
+    {% set too_large = dbt_anchor.fragment('fail',
+        "'This is too large to add up exactly: ' || " ~ digits, dbt_anchor.dispatch('stored_type')('numeric')) %}
     {% set if_any = 'case when {} > 0 then ' ~ infinity ~ ' else 0 end' %}
     {% set sum = dbt_anchor.cast_to(dbt_anchor.cast_to('_sum', 'text'), 'float') %}
     {{ return({

@@ -30,7 +30,8 @@ group by _key
         {# The other keys carry their last row on to each new date. An insert does that far faster than the merge. #}
         {% set last_day = dbt_anchor.typed_literal(before.through, 'date') %}
         {% set carried %}
-    select *, {{ last_day }} + 1 as _first_day, {{ dbt_anchor.typed_literal(through, 'date') }} + 1 as _day_after
+    select *, {{ dbt_anchor.fragment('days_after', last_day, 1) }} as _first_day,
+        {{ dbt_anchor.fragment('days_after', dbt_anchor.typed_literal(through, 'date'), 1) }} as _day_after
     from {{ relation }} as stored
     where stored.{{ dbt_anchor.quoted('date') }} = {{ last_day }}
         and not exists (select 1 from {{ affected }} as affected where _key = stored.{{ id }})

@@ -67,7 +67,7 @@
     {% else %}
         {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time) %}
         {% if dbt_anchor.is_emptied(decision) %}
-            {% set query = dbt_anchor.wanted_query(steps, layout.columns) %}
+            {% set query = dbt_anchor.wanted_query(dbt_anchor.in_pieces(steps), layout.columns) %}
             {% set work = dbt_anchor.replaced_rows(relation, decision, query) %}
         {% else %}
             {% do steps.append(('existing', 'select * from ' ~ relation)) %}

@@ -12,9 +12,10 @@
     {% endif %}
     {# A day has the interval that holds at its end. #}
     {% set end = dbt_anchor.typed_literal(dbt_anchor.period_end(plan.calendar, dbt_anchor.day_of(time)), 'date') %}
+    {% set day_after = dbt_anchor.fragment('days_after', end, 1) %}
     {% set bounds %}
     select *, {{ dbt_anchor.local_date('valid_from') }} as _first_day,
-        least(coalesce({{ dbt_anchor.local_date('valid_to') }}, {{ end }} + 1), {{ end }} + 1) as _day_after
+        least(coalesce({{ dbt_anchor.local_date('valid_to') }}, {{ day_after }}), {{ day_after }}) as _day_after
     from mapped_slices
     {% endset %}
     {{ return(steps + dbt_anchor.calendar_steps(plan, bounds)) }}

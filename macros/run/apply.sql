@@ -61,8 +61,8 @@
 {% macro claim(load, is_retry=false) %}
     {% set spec, engine = load.spec, dbt_anchor.engine() %}
     {% do dbt_anchor.dispatch('open_session')(spec.zone or dbt_anchor.project_zone()) %}
-    {% do dbt_anchor.dispatch('lock')(dbt_anchor.state_name(spec.relation)) %}
-    {% if engine.has_locks or is_retry %}
+    {% set is_overtaken = dbt_anchor.dispatch('lock')(dbt_anchor.state_name(spec.relation)) is true %}
+    {% if engine.has_locks or is_retry or is_overtaken %}
         {% do dbt_anchor.read_states([spec.relation] + (spec.reads or [])) %}
     {% endif %}
     {% do load.update({'is_open': true}) %}
@@ -84,13 +84,19 @@
         {% do dbt_anchor.claim(load, is_retry=number > 0) %}
         {% set outcome.is_committed = attempt(load) %}
     {% endfor %}
-    {% for scratch in load.scratch | unique %}
-        {% do adapter.drop_relation(scratch) %}
-    {% endfor %}
+    {% do dbt_anchor.drop_scratch(load) %}
     {% if not outcome.is_committed %}
         {% do dbt_anchor.refuse('Other runs kept writing to ' ~ load.spec.relation.identifier
             ~ ', so this one wrote nothing. Run it again when they are done.') %}
     {% endif %}
+{% endmacro %}
+
+
+{% macro drop_scratch(load) %}
+    {% for scratch in load.scratch | unique %}
+        {% do adapter.drop_relation(scratch) %}
+    {% endfor %}
+    {% do load.scratch.clear() %}
 {% endmacro %}
 
 

@@ -120,6 +120,11 @@
 {% endmacro %}
 
 
+{% macro table_columns(relation) %}
+    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation)) }}
+{% endmacro %}
+
+
 {% macro has_just_columns(relation, names) %}
-    {{ return(dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) | sort == names | sort) }}
+    {{ return(dbt_anchor.table_columns(relation) | sort == names | sort) }}
 {% endmacro %}

@@ -49,7 +49,7 @@
     {% for name, node in nodes.items() if not states.get(name) and dbt_anchor.is_generated(node) %}
         {% set relation = dbt_anchor.relation_named(name) %}
         {% if (node.config.schema or '').startswith(dbt_anchor.marts_schema()) and dbt_anchor.existing(relation) %}
-            {% set types = dbt_anchor.dispatch('columns_of')('select * from ' ~ relation) %}
+            {% set types = dbt_anchor.table_columns(relation) %}
             {% do states.update({name: {'kind': 'cached', 'types': types}}) %}
         {% endif %}
     {% endfor %}
@@ -149,7 +149,7 @@
         {% set name = dbt_anchor.state_name(old) %}
         {% if name not in nodes and not dbt_anchor.state_of(old) and dbt_anchor.existing(old) %}
             {% set new = adapter.get_relation(node.database, node.schema, node.alias) %}
-            {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ new) if new else node.columns %}
+            {% set columns = dbt_anchor.table_columns(new) if new else node.columns %}
             {% set is_ours = node.config.materialized in ('anchor_table', 'table', 'view')
                 and dbt_anchor.has_just_columns(old, columns) %}
             {% do found.append({'table': name, 'columns': [], 'is_left_behind': true, 'is_unsure': not is_ours}) %}

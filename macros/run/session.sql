@@ -17,6 +17,7 @@
 
 
 {% macro start_run() %}
+    {% do dbt_anchor.refuse_other_adapters() %}
     {% if execute and flags.WHICH in ('run', 'build', 'test') %}
         {% do dbt_anchor.forget_run() %}
         {% do dbt_anchor.open_warehouse(is_writing=dbt_anchor.is_building()) %}
@@ -99,6 +100,7 @@
     {% endif %}
     {% if has_built and not dbt_anchor.run_memory().request.is_trial %}
         {% do dbt_anchor.grant_to_readers() %}
+        {% do dbt_anchor.dispatch('tidy_up')() %}
     {% endif %}
     {{ return('') }}
 {% endmacro %}

@@ -50,7 +50,7 @@
 {% macro define_view(relation, view) %}
     {% set ddl = 'create or replace view ' ~ relation ~ ' as\n' ~ view.query %}
     {% do dbt_anchor.dispatch('redefine')(relation, ddl, 'view') %}
-    {% for function in view.functions or [] if dbt_anchor.engine().has_table_functions %}
+    {% for function in view.functions or [] %}
         {% do dbt_anchor.define_function(relation.incorporate(path={'identifier': function.name}), function) %}
     {% endfor %}
 {% endmacro %}

@@ -37,7 +37,7 @@
 {# A whole float is written in digits, as engines differ on when to use an exponent or a point. #}
 {% macro as_text(value, given) %}
     {% set family = dbt_anchor.type_family(given) %}
-    {% set special = dbt_anchor.engine().texts.get(given if family == 'other' else family) %}
+    {% set special = dbt_anchor.engine().texts.get(given) or dbt_anchor.engine().texts.get(family) %}
     {% set text = special.format(value) if special else dbt_anchor.fragment('text', value) %}
     {% if family != 'float' %}
         {{ return(text) }}
@@ -62,7 +62,7 @@
     {% elif given == dbt_anchor.engine().normal_json %}
         {{ return(value) }}
     {% endif %}
-    {% set text = dbt_anchor.as_text(value, family) %}
+    {% set text = dbt_anchor.as_text(value, given) %}
     {{ return(dbt_anchor.checked(dbt_anchor.fragment('json', text), dbt_anchor.fragment('is_json', text), check)) }}
 {% endmacro %}
 
@@ -72,9 +72,11 @@
     {% if is_number and check.type == 'boolean' %}
         {{ return(dbt_anchor.checked(value ~ ' = 1', value ~ ' in (0, 1)', check)) }}
     {% endif %}
-    {% set result = dbt_anchor.cast_to(value, check.type) %}
-    {{ return(dbt_anchor.checked(result, dbt_anchor.can_cast(value, check.type), check)
-        if family == 'text' else result) }}
+    {% if family != 'text' %}
+        {{ return(dbt_anchor.cast_to(value, check.type)) }}
+    {% endif %}
+    {% set text = dbt_anchor.respelled(value, check.type) %}
+    {{ return(dbt_anchor.checked(dbt_anchor.cast_to(text, check.type), dbt_anchor.can_cast(text, check.type), check)) }}
 {% endmacro %}
 
 
@@ -88,13 +90,14 @@
         {{ return(value) }}
     {% endif %}
     {% set is_written = family in ('text', 'float') %}
-    {% set source = dbt_anchor.cast_to(value, 'text') if is_written else value %}
+    {% set source = dbt_anchor.respelled(dbt_anchor.cast_to(value, 'text'), 'numeric') if is_written else value %}
     {% set number = source if family in ('integer', 'bigint', 'numeric') else dbt_anchor.fragment('exact', source) %}
     {% if digits %}
         {% set result = dbt_anchor.cast_to(source if is_written else number, type) %}
         {% set result = 'round({}, {})'.format(result, digits.scale)
             if dbt_anchor.engine().casts_drop_scale else result %}
-        {% set fits = dbt_anchor.fragment('has_digits', number, digits.whole, digits.scale, source, type) %}
+        {% set fits = dbt_anchor.fragment('has_digits',
+            number, digits.whole, digits.scale, source, dbt_anchor.dispatch('stored_type')(type)) %}
     {% else %}
         {% set result = dbt_anchor.cast_to(number, type) %}
         {% set highest = 2 ** (31 if type == 'integer' else 63) - 1 %}
@@ -104,6 +107,12 @@
     {% set is_number = dbt_anchor.matches(source, '^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{1,3})? *$') %}
     {{ return(dbt_anchor.checked(
         result, 'case when ' ~ is_number ~ ' then ' ~ fits ~ ' end' if is_written else fits, check)) }}
+{% endmacro %}
+
+
+{# Text as the engine's cast to the `type` needs it. #}
+{% macro respelled(text, type) %}
+    {{ return(dbt_anchor.engine().spellings.get(type, '{0}').format(text)) }}
 {% endmacro %}
 
 

@@ -11,7 +11,7 @@
     {% set statement -%}
 merge into {{ relation }} as _stored
 using (
-{{ dbt_anchor.with_clause(steps) }}
+{{ dbt_anchor.with_clause(dbt_anchor.in_pieces(steps)) }}
 select
     {%- for name in layout.key %}
     {%- set column = dbt_anchor.quoted(name) %}
@@ -57,7 +57,7 @@ when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
 
 
 {% macro insert_statement(relation, columns, query) %}
-    {{ return('insert into ' ~ relation ~ ' (' ~ dbt_anchor.column_list(columns) ~ ')\n' ~ query) }}
+    {{ return(dbt_anchor.dispatch('insert_rows')(relation, columns, query)) }}
 {% endmacro %}
 
 
@@ -106,4 +106,13 @@ when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
         {% do selected.append(null ~ column) %}
     {% endfor %}
     {{ return(selected | join(', ')) }}
+{% endmacro %}
+
+
+{# A table as the `target` of an update or a delete, and the `name` by which a subquery then knows its row. #}
+{% macro written_table(relation) %}
+    {% if dbt_anchor.engine().has_write_aliases %}
+        {{ return({'target': relation ~ ' as _stored', 'name': '_stored'}) }}
+    {% endif %}
+    {{ return({'target': relation, 'name': dbt_anchor.quoted(relation.identifier)}) }}
 {% endmacro %}

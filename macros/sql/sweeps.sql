@@ -64,14 +64,15 @@
     where _width <= (select max(_place) + 1 from {{ name }}_ends)
     {% endset %}
     {% set offers %}
-    select _key, _width, min(_rank) as _rank,
+    select _key, _width,
         case when _is_first then _from + mod(_width - mod(_from, _width), _width)
-            else _to - mod(_to, _width) - _width end as _block
+            else _to - mod(_to, _width) - _width end as _block,
+        min(_rank) as _rank
     from {{ name }}_places
     cross join {{ name }}_widths
     cross join (select true as _is_first union all select false) as _sides
     where _to - mod(_to, _width) - _width >= _from
-    group by _key, _width, _block
+    group by 1, 2, 3
     {% endset %}
     {% set best %}
     select instants._key, instants.valid_from, instants.valid_to, min(offers._rank) as _rank

@@ -37,7 +37,12 @@
     {% for plain, safe in dbt_anchor.engine().escapes %}
         {% set escaped.text = escaped.text.replace(plain, safe) %}
     {% endfor %}
-    {{ return("'" ~ escaped.text ~ "'") }}
+    {% set literal = "'" ~ escaped.text ~ "'" %}
+    {# dbt-trino splits SQL into statements, and takes a backslash before a quote for an escape. #}
+    {% if "\\'" in literal and dbt_anchor.engine().has_unicode_literals %}
+        {{ return('U&' ~ literal.replace('\\', '\\005C')) }}
+    {% endif %}
+    {{ return(literal) }}
 {% endmacro %}
 
 
@@ -47,7 +52,7 @@
     {% elif type in ('integer', 'bigint', 'boolean') %}
         {{ return(value | string | lower) }}
     {% endif %}
-    {% set text = dbt_anchor.text_literal(value) %}
+    {% set text = dbt_anchor.text_literal(value | replace('T', ' ') if type.startswith('timestamp') else value) %}
     {{ return(text if type == 'text' else dbt_anchor.cast_to(text, type)) }}
 {% endmacro %}
 

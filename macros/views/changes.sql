@@ -42,7 +42,7 @@ group by 1, 2, 3, 4
 {# An instant's text is in UTC, so that it doesn't depend on the reader's connection. #}
 {% macro value_text(value, type) %}
     {% if type == 'timestamptz' %}
-        {{ return(dbt_anchor.cast_to(dbt_anchor.fragment('local_time', value, "'UTC'"), 'text') ~ " || '+00'") }}
+        {{ return(dbt_anchor.as_text(dbt_anchor.fragment('local_time', value, "'UTC'"), 'timestamp') ~ " || '+00'") }}
     {% endif %}
     {{ return(dbt_anchor.as_text(value, type)) }}
 {% endmacro %}

@@ -105,17 +105,21 @@
         {% do states.update({view.table.identifier: table_state}) %}
     {% endif %}
     {% set source = dbt_anchor.perspective_source(view, states, table_state) %}
+    {% set query = (dbt_anchor.history_select if view.kind == 'history' else dbt_anchor.now_select)(outline, source) %}
+    {% if not dbt_anchor.engine().has_table_functions %}
+        {{ return({'query': query}) }}
+    {% endif %}
     {% set time = dbt_anchor.fragment('function_argument', 'at_time', 1) %}
     {% if view.kind == 'history' %}
-        {{ return({'query': dbt_anchor.history_select(outline, source), 'functions': [{
+        {{ return({'query': query, 'functions': [{
             'name': view.function, 'arguments': ['at_time'], 'columns': dbt_anchor.source_types(outline, source),
             'query': dbt_anchor.as_of_select(outline, relation, time)}]}) }}
     {% elif dbt_anchor.has_lost_input(outline, states) %}
-        {{ return({'query': dbt_anchor.now_select(outline, source)}) }}
+        {{ return({'query': query}) }}
     {% endif %}
     {% set known_at = dbt_anchor.fragment('function_argument', 'known_at', 2) %}
     {% set known = dbt_anchor.retyped_outline(outline, states) %}
-    {{ return({'query': dbt_anchor.now_select(outline, source), 'functions': [{
+    {{ return({'query': query, 'functions': [{
         'name': view.function, 'arguments': ['at_time', 'known_at'], 'columns': dbt_anchor.outline_columns(known),
         'query': dbt_anchor.as_known_select(known, states, time, known_at)}]}) }}
 {% endmacro %}
