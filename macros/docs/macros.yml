@@ -956,6 +956,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__compact_table"
+    config:
+      "docs":
+        "show": false
   - name: "default__engine"
     config:
       "docs":
@@ -973,6 +977,10 @@ macros:
       "docs":
         "show": false
   - name: "default__inline_keys"
+    config:
+      "docs":
+        "show": false
+  - name: "default__insert_rows"
     config:
       "docs":
         "show": false
@@ -1092,6 +1100,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__tidy_up"
+    config:
+      "docs":
+        "show": false
+  - name: "default__unless_overtaken"
+    config:
+      "docs":
+        "show": false
   - name: "default__view_binding"
     config:
       "docs":
@@ -1165,6 +1181,10 @@ macros:
       "docs":
         "show": false
   - name: "drop_pull_request_schemas"
+    config:
+      "docs":
+        "show": false
+  - name: "drop_scratch"
     config:
       "docs":
         "show": false
@@ -1614,6 +1634,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "heavy_steps"
+    config:
+      "docs":
+        "show": false
   - name: "held_values"
     config:
       "docs":
@@ -1665,6 +1689,10 @@ macros:
       "docs":
         "show": false
   - name: "in_period"
+    config:
+      "docs":
+        "show": false
+  - name: "in_pieces"
     config:
       "docs":
         "show": false
@@ -2469,6 +2497,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "needed_steps"
+    config:
+      "docs":
+        "show": false
   - name: "new_load"
     config:
       "docs":
@@ -2778,6 +2810,10 @@ macros:
       "docs":
         "show": false
   - name: "postgres__commit_session"
+    config:
+      "docs":
+        "show": false
+  - name: "postgres__compact_table"
     config:
       "docs":
         "show": false
@@ -3134,6 +3170,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "refuse_other_adapters"
+    config:
+      "docs":
+        "show": false
   - name: "refuse_stale_parse"
     config:
       "docs":
@@ -3257,6 +3297,10 @@ macros:
       "docs":
         "show": false
   - name: "resolved_paths"
+    config:
+      "docs":
+        "show": false
+  - name: "respelled"
     config:
       "docs":
         "show": false
@@ -3540,6 +3584,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "steps_read"
+    config:
+      "docs":
+        "show": false
   - name: "still_passes"
     config:
       "docs":
@@ -3597,6 +3645,10 @@ macros:
       "docs":
         "show": false
   - name: "table_ahead_of"
+    config:
+      "docs":
+        "show": false
+  - name: "table_columns"
     config:
       "docs":
         "show": false
@@ -3779,6 +3831,202 @@ macros:
       "docs":
         "show": false
   - name: "traced_back"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__catalogue"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__change_type"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__columns_of"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__commit_copy"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__commit_session"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__compact_table"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__engine"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__ensure_keys"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__forget_values"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__insert_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__json_field"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__lock"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__note_failed_copy"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__object_of_pairs"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__open_session"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__prepare_landing"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__prepare_state"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__rename_table"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__scratch_table"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__send"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__series"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__set_descriptions"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__sign"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__signature"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__state_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__state_table"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__stored_type"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__survey_warehouse"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__table_options"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__tidy_up"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__unless_overtaken"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__write_atomically"
+    config:
+      "docs":
+        "show": false
+  - name: "trino__write_copy"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_claims"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_drop_scratch"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_expire_snapshots"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_histories"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_is_untidy"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_metadata"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_note_claim"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_overtaken"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_own_relation"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_remove_files"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_replace_rows"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_rewrite"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_rivals"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_signature_of"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_spellings"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_texts"
     config:
       "docs":
         "show": false
@@ -4049,6 +4297,10 @@ macros:
       "docs":
         "show": false
   - name: "write_view"
+    config:
+      "docs":
+        "show": false
+  - name: "written_table"
     config:
       "docs":
         "show": false

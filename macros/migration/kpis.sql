@@ -16,7 +16,7 @@
 {% macro alter_kpi_tables(history, alteration, layout) %}
     {% set present = alteration.view %}
     {% do dbt_anchor.dispatch('lock')('the migration of KPIs') %}
-    {% if 'dimensions' not in dbt_anchor.dispatch('columns_of')('select * from ' ~ history) %}
+    {% if 'dimensions' not in dbt_anchor.table_columns(history) %}
         {% do dbt_anchor.alter_add(history, {'columns': {'dimensions': 'json'}}, layout) %}
     {% endif %}
     {% set type = dbt_anchor.dispatch('relation_types')(present.without_identifier()).get(present.identifier) %}
@@ -34,7 +34,7 @@
 {% macro unmigrated_history(id, tables) %}
     {% for name in ('kpi_' ~ id ~ '_history', 'kpi_' ~ id) if tables.get(name) == 'table' %}
         {% set table = dbt_anchor.beside_kpis(name) %}
-        {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ table) | list %}
+        {% set columns = dbt_anchor.table_columns(table) | list %}
         {% if columns[:4] == ['date', 'value', 'kpi_id', 'version'] %}
             {{ return({id: dbt_anchor.with_missing_kpi_columns(table, columns)}) }}
         {% endif %}
