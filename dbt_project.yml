@@ -14,6 +14,7 @@ on-run-end: "{{ dbt_anchor.end_run(results) }}"
 
 flags:
   send_anonymous_usage_stats: false
+  require_certificate_validation: true  # without it, dbt-trino trusts any server
 
 vars:
   timezone: UTC

@@ -8,6 +8,7 @@ clean-targets: ["target"]
 
 flags:
   send_anonymous_usage_stats: false
+  require_certificate_validation: true  # without it, dbt-trino trusts any server
 
 vars:
   timezone: UTC  # where days begin

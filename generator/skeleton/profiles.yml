@@ -28,3 +28,14 @@ PROJECT_NAME:
       location: "{{ env_var('BIGQUERY_LOCATION', 'US') }}"  # where the source tables are
       dataset: "{{ env_var('DBT_SCHEMA', 'dev') }}"
       threads: 16
+
+    trino:
+      type: trino
+      method: "{{ env_var('TRINO_METHOD', 'none') }}"  # or ldap, with the password
+      host: "{{ env_var('TRINO_HOST', 'localhost') }}"
+      port: "{{ env_var('TRINO_PORT', '8080') | int }}"
+      user: "{{ env_var('TRINO_USER', 'loader') }}"
+      password: "{{ env_var('DBT_ENV_SECRET_TRINO_PASSWORD', '') }}"
+      database: "{{ env_var('TRINO_CATALOG', 'lake') }}"  # an Iceberg catalog
+      schema: "{{ env_var('DBT_SCHEMA', 'dev') }}"
+      threads: 4

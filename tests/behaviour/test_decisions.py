@@ -225,15 +225,16 @@ def test_each_engine_meets_the_contract(macros):
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "macros").rglob("*.sql"))
     defined = set(re.findall(r"{% macro (\w+)", source))
     engines = {name.removesuffix("__engine") for name in defined if name.endswith("__engine")} - {"default"}
-    assert engines >= {"postgres", "duckdb", "bigquery"}
+    assert engines >= {"postgres", "duckdb", "bigquery", "trino"}
 
     # What the code asks of an engine has a default, or is in the contract.
     contract, standard = macros.engine_contract(), macros.standard_engine({})
-    assert set(re.findall(r"fragment\(\s*'(\w+)'", source)) <= {*contract["fragments"], *standard}
+    fragments = {*contract["fragments"], *contract["fragments_with_table_functions"]}
+    assert set(re.findall(r"fragment\(\s*'(\w+)'", source)) <= {*fragments, *standard}
     dispatched = set(re.findall(r"dbt_anchor.dispatch\('(\w+)'", source))
     required = {*contract["macros"], *contract["macros_with_roles"]}
     assert {name for name in dispatched if f"default__{name}" not in defined} <= required
     for engine in engines:
         facts = macros.package[f"{engine}__engine"]()
-        assert set(contract["fragments"]) <= set(facts)
+        assert (fragments if facts["has_table_functions"] else set(contract["fragments"])) <= set(facts)
         assert {f"{engine}__{name}" for name in (required if facts["has_roles"] else contract["macros"])} <= defined

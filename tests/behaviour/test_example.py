@@ -49,7 +49,8 @@ def expect_the_past(example):
         (row["issue_key"], teams[row["team_id"]], open_issues(row["team_id"], row["created"])) for row in seed("issues")
     ]
     example.expect("marts.fct_issue_created", "issue_key team team_open_issues", *facts)
-    holds = f"{{0}}.valid_from <= '{then}+00' and ({{0}}.valid_to is null or {{0}}.valid_to > '{then}+00')"
+    time = example.engine.literal(f"{then}+00", "timestamptz")
+    holds = f"{{0}}.valid_from <= {time} and ({{0}}.valid_to is null or {{0}}.valid_to > {time})"
     counts = example.query(f"select team, open_issues from marts.dim_team as teams where {holds.format('teams')}")
     assert dict(counts) == {name: open_issues(team_id, then) for team_id, name in teams.items()}
     joined = example.query(
@@ -77,18 +78,22 @@ def test_the_example_builds_twice_and_its_lead_times_are_right(engine, tmp_path)
     }
     finished = example.query("select sum(value) from marts.fct_dm_kpi_defined where metric_name_en = 'issues_finished'")
     assert finished == [(sum(row[0] for row in lead_times().values()),)]
-    months = example.query("select count(*), min(value) from marts.fct_dm_kpi where kpi_id = 2 and date < '2026-07-01'")
+    months = example.query(
+        "select count(*), min(value) from marts.fct_dm_kpi where kpi_id = 2 and date < date '2026-07-01'"
+    )
     assert months == [(6, 0)]
-    by_team = example.query("select team, value from marts.fct_kpi_open_issues where date = '2026-02-14'")
+    by_team = example.query("select team, value from marts.fct_kpi_open_issues where date = date '2026-02-14'")
     assert dict(by_team) == {team["name"]: open_issues(team["id"], "2026-02-15") for team in seed("teams")}
-    at_month_end = example.query("select team, open_issues from marts.fct_team_monthly where date = '2026-02-28'")
+    at_month_end = example.query("select team, open_issues from marts.fct_team_monthly where date = date '2026-02-28'")
     assert dict(at_month_end) == {team["name"]: open_issues(team["id"], "2026-03-01") for team in seed("teams")}
     expect_the_past(example)
 
     answers = run_snippets(example)
     assert [sql for sql, rows in answers.items() if not rows] == []
     at_one_time = [
-        rows for sql, rows in answers.items() if re.match(r"select \* from \S+issue_(as_of|history\nwhere)", sql)
+        rows
+        for sql, rows in answers.items()
+        if re.match(r"select \* from \S+issue_(as_of|history\nwhere)", sql) and "2026-03-01" in sql
     ]
     assert len(at_one_time) >= 2
     assert {len(rows) for rows in at_one_time} == {sum(issue["created"] < "2026-03-01" for issue in seed("issues"))}

@@ -7,9 +7,12 @@ import re
 import uuid
 from contextlib import closing
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import psycopg2
+
+from tools import trino
 
 # Far from UTC, so that any reliance on the machine's or the connection's zone shows.
 MACHINE_ZONE = "Pacific/Auckland"
@@ -28,11 +31,13 @@ def plain(value):
 
 
 class Engine:
+    """Tests that share a server's one catalog each give their schemas a `prefix`."""
+
     prefix = ""
     types = None
 
     def qualify(self, text):
-        return text
+        return re.sub(r"\b(?<![/'])(src|staging|intermediate|marts|reports)\.(?=[\w\"])", self.prefix + r"\1.", text)
 
     def literal(self, value, type_):
         text = "null" if value is None else "'" + str(value).replace("'", "''") + "'"
@@ -90,6 +95,37 @@ class Postgres(Engine):
         self.run(f"drop database {self.database} with (force)", "postgres")
 
 
+class Trino(Engine):
+    name = "trino"
+
+    def __init__(self, server):
+        self.port, self.files = int(server["TRINO_PORT"]), Path(server["TRINO_DATA"], "lake")
+        schema = f"test_{uuid.uuid4().hex[:10]}"
+        self.prefix = f"{schema}_"
+        address = {"host": server["TRINO_HOST"], "port": self.port, "user": server["TRINO_USER"]}
+        self.profile = {"type": "trino", "method": "none", **address, "database": "lake", "schema": schema}
+
+    def type(self, type_):
+        names = {"text": "varchar", "json": "varchar", "float8": "double", "smallint": "integer", "bytea": "varbinary"}
+        names |= {"timestamp": "timestamp(6)", "timestamptz": "timestamp(6) with time zone"}
+        return names.get(type_, type_.replace("numeric", "decimal"))
+
+    def literal(self, value, type_):
+        return super().literal(value, self.type(type_))
+
+    def put(self, table, columns, rows):
+        names = ", ".join(f'"{name}"' for name in columns)
+        values = ", ".join(f"row{self.values(columns, [row])}" for row in rows or [[None] * len(columns)])
+        self.run(f"create schema if not exists {self.prefix}src")
+        self.run(f"create or replace table {table} ({names}) as values {values}{'' if rows else ' with no data'}")
+
+    def run(self, sql):
+        return [tuple(row) for row in trino.query(self.port, self.qualify(sql))]
+
+    def drop(self):
+        """The server's files go with it, which is quicker."""
+
+
 class BigQuery(Engine):
     """The `emulator`, or else the project BIGQUERY_PROJECT with the key in BIGQUERY_KEYFILE."""
 
@@ -110,9 +146,6 @@ class BigQuery(Engine):
         else:
             self.profile |= {"method": "service-account", "keyfile": os.environ["BIGQUERY_KEYFILE"]}
             self.client = bigquery.Client.from_service_account_json(os.environ["BIGQUERY_KEYFILE"], project=project)
-
-    def qualify(self, text):
-        return re.sub(r"\b(?<![/'])(src|staging|intermediate|marts|reports)\.(?=[\w\"])", self.prefix + r"\1.", text)
 
     def type(self, type_):
         names = {"text": "string", "uuid": "string", "float8": "float64", "timestamp": "datetime"}

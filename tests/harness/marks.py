@@ -1,8 +1,11 @@
 """Which engines a test runs on, and in which suite: `@on("duckdb", slow("postgres"), BIGQUERY)`."""
 
+import os
+
 import pytest
 
 BIGQUERY = pytest.param("bigquery", marks=pytest.mark.bigquery)
+TRINO = pytest.param("trino", marks=pytest.mark.trino)
 
 
 def slow(engine):
@@ -11,6 +14,8 @@ def slow(engine):
 
 def on(*engines):
     """For a test that takes `warehouse`, which is otherwise on DuckDB and, among the slow tests, PostgreSQL."""
+    if os.environ.get("TRINO_ALL") and BIGQUERY in engines and TRINO not in engines:
+        engines = (*engines, TRINO)
     return pytest.mark.parametrize("engine", engines, indirect=True)
 
 
