@@ -4,10 +4,14 @@ BIN := .venv/bin
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 
-.PHONY: demo docs edit test test-slow test-site test-bigquery test-airflow test-dbt-versions lint bench
+.PHONY: demo demo-lake docs edit test test-slow test-site test-bigquery test-trino test-airflow test-dbt-versions lint bench
 
 demo: build
 	@$(BIN)/dbt show --quiet --limit 50 --inline 'select * from {{ ref("fct_lead_time") }} order by team, finished_month'
+
+# The same on a coordinator and a worker of Trino, from Hive tables into Iceberg's.
+demo-lake: .venv/trino
+	$(BIN)/python -m tools.trino --worker $(MAKE) -s demo DBT_TARGET=trino DBT_SCHEMA=main SEED_DATABASE=hive
 
 docs: build
 	$(BIN)/dbt docs generate
@@ -27,6 +31,9 @@ test-site: .venv/dev
 
 test-bigquery: .venv/dev .venv-bigquery/ready
 	$(BIN)/pytest -n auto -m bigquery
+
+test-trino: .venv/dev
+	$(BIN)/python -m tools.trino $(BIN)/pytest -n 2 -m trino
 
 test-airflow: .venv/dev .venv-airflow/ready .venv-airflow-oldest/ready
 	$(BIN)/pytest -m airflow
@@ -68,6 +75,10 @@ profiles.yml:
 
 .venv/editor: .venv/ready
 	$(BIN)/pip install --quiet --editable '.[editor]'
+	touch $@
+
+.venv/trino: .venv/ready
+	$(BIN)/pip install --quiet --editable '.[trino]'
 	touch $@
 
 .venv-bigquery/ready: tools/bigquery/requirements.txt | .venv/dev

@@ -21,6 +21,7 @@ vars:
 
 seeds:
   +schema: jira
+  +database: "{{ env_var('SEED_DATABASE', target.database) }}"
   +docs: {show: false}  # they stand in for a source, and dbt's SQL on a seed's page names no table
 
 models:

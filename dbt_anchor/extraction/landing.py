@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import json
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from dbt_common.events.event_manager_client import get_event_manager
 
 from dbt_anchor.extraction.records import Record
 from dbt_anchor.extraction.spool import Spool
+from generator.faults import Refusal
 
 SINCE = "_copied_since"
 
@@ -128,8 +130,51 @@ class BigQuery(Landing):
             self._handle.delete_table(scratch, not_found_ok=True)
 
 
+class Trino(Landing):
+    """Rows can reach it only as the text of queries. It reads JSON far faster than a list of values."""
+
+    longest_text = 990_000  # of the million characters that a query may have
+
+    def _write(self, copy: Copy) -> bool:
+        scratch = self._call("trino_landing_scratch")
+        fields = ", ".join(f"c{number} varchar" for number in range(len(copy.columns)))
+        cursor = self._handle.handle.cursor()
+        cursor.execute(f"create table {scratch} ({fields})").fetchall()
+        try:
+            for text in self._json_texts(copy):
+                rows = f"cast(json_parse('{text}') as array(row({fields})))"
+                cursor.execute(f"insert into {scratch} select * from unnest({rows})").fetchall()
+            # Sending takes long, and a newer copy may have landed meanwhile.
+            if not self._call("begin_copy", table=copy.table, started_at=copy.record.started_at):
+                return False
+            self._shape(copy, str(scratch))
+            return self._finish(copy)
+        finally:
+            cursor.execute(f"drop table if exists {scratch}").fetchall()
+
+    def _json_texts(self, copy: Copy) -> Iterator[str]:
+        rows: list[str] = []
+        length = 0
+        room = self.longest_text - 20 * len(copy.columns)
+        for batch in copy.spool.batches():
+            for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                row = json.dumps(values, separators=(",", ":")).replace("'", "''")
+                if len(row) > room:
+                    raise Refusal(
+                        f"A row of {copy.table} is longer than a query of Trino may be. Leave its long columns out."
+                    )
+                if length + len(row) > room:
+                    yield f"[{','.join(rows)}]"
+                    rows, length = [], 0
+                rows.append(row)
+                length += len(row) + 1
+        if rows:
+            yield f"[{','.join(rows)}]"
+
+
 def open_landing(engine: str) -> Landing:
-    return {"postgres": PostgreSQL, "duckdb": DuckDB, "bigquery": BigQuery}[engine](FACTORY.lookup_adapter(engine))
+    landings = {"postgres": PostgreSQL, "duckdb": DuckDB, "bigquery": BigQuery, "trino": Trino}
+    return landings[engine](FACTORY.lookup_adapter(engine))
 
 
 @contextmanager

@@ -5,6 +5,15 @@
     {% for relation in tables if execute and flags.WHICH != 'build' and dbt_anchor.existing(relation) %}
         {% do checks.extend(dbt_anchor.damage_queries(dbt_anchor.core_table(relation.identifier))) %}
     {% endfor %}
+    {% set most = (dbt_anchor.engine().most_stages or 0) // 6 if execute %}
+    {% if most and checks | length > most %}
+        {# One query can't hold them all, so it gets the first group that finds anything. #}
+        {% set failing = [] %}
+        {% for group in checks | batch(most) if not failing %}
+            {% do failing.extend(group if dbt_anchor.fetch_rows(group | join('\nunion all\n') ~ '\nlimit 1') else []) %}
+        {% endfor %}
+        {% set checks = failing %}
+    {% endif %}
     {% if execute %}
         {{ checks | join('\nunion all\n')
             or dbt_anchor.empty_query({'table_name': 'text', 'problem': 'text', 'id': 'uuid'}) }}

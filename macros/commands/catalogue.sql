@@ -43,8 +43,8 @@
         {% set measures = [] %}
         {% for column in columns %}
             {% set size = 'abs(' ~ dbt_anchor.quoted(column) ~ ')' %}
-            {% set whole = dbt_anchor.cast_to('trunc(' ~ size ~ ')', 'text') %}
-            {% set fraction = dbt_anchor.cast_to(size ~ ' - trunc(' ~ size ~ ')', 'text') %}
+            {% set whole = dbt_anchor.cast_to('floor(' ~ size ~ ')', 'text') %}
+            {% set fraction = dbt_anchor.cast_to(size ~ ' - floor(' ~ size ~ ')', 'text') %}
             {% do measures.append('max(length(' ~ whole ~ ')) as whole_' ~ loop.index) %}
             {% do measures.append('max(length(rtrim(' ~ fraction ~ ", '0'))) - 2 as scale_" ~ loop.index) %}
         {% endfor %}

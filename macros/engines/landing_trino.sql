@@ -3,8 +3,17 @@
 
 {% macro trino__prepare_landing(copies, layout) %}
     {% do adapter.create_schema(copies) %}
+    {% do adapter.create_schema(dbt_anchor.trino_landing_scratch()) %}
     {% do dbt_anchor.create_table(copies, layout) %}
     {% do dbt_anchor.note_existing(copies) %}
+{% endmacro %}
+
+
+{# It is with a build's scratch tables, so that what a killed copy leaves is dropped as theirs are. #}
+{% macro trino_landing_scratch() %}
+    {% set log_relation = dbt_anchor.log_relation() or dbt_anchor.landing_relation('_copies').incorporate(
+        path={'schema': dbt_anchor.generate_schema_name('intermediate', none) | trim}) %}
+    {{ return(dbt_anchor.trino_scratch_relation(log_relation, '_copy', dbt_anchor.new_token())) }}
 {% endmacro %}
 
 

@@ -59,10 +59,15 @@
 
 
 {# Its name has the day, so that a later run can drop what a killed one left. #}
+{% macro trino_scratch_relation(log_relation, name, owner) %}
+    {% set identifier = 'scratch_' ~ run_started_at.strftime('%Y%m%d') ~ name | lower ~ '_' ~ local_md5(owner) %}
+    {{ return(dbt_anchor.trino_own_relation(log_relation, identifier, 'table')) }}
+{% endmacro %}
+
+
 {% macro trino__scratch_table(name, query, hint=none) %}
-    {% set day, owner = run_started_at.strftime('%Y%m%d'), local_md5(invocation_id ~ model.unique_id) %}
-    {% set identifier = ('scratch_' ~ day ~ name ~ '_' ~ owner) | lower %}
-    {% set relation = dbt_anchor.trino_own_relation(dbt_anchor.log_relation(), identifier, 'table') %}
+    {% set relation = dbt_anchor.trino_scratch_relation(
+        dbt_anchor.log_relation(), name, invocation_id ~ model.unique_id) %}
     {% do dbt_anchor.run_sql('create or replace table ' ~ relation ~ ' as\n' ~ query) %}
     {% do dbt_anchor.this_load().scratch.append(relation) %}
     {{ return(relation) }}
