@@ -36,6 +36,10 @@
     {% endif %}
     {% set state = dbt_anchor.state_after_undo(
         start.state, spec, dbt_anchor.remaining_loads(spec), dbt_anchor.run_memory().now, dbt_anchor.new_token()) %}
+    {% if not (dbt_anchor.engine().has_transactions or dbt_anchor.engine().has_atomic_scripts) %}
+        {# The record goes first. If the command is then killed, the loads are still there to be undone. #}
+        {% do dbt_anchor.commit_state(relation, dict(state, signature=none)) %}
+    {% endif %}
     {% set statements = dbt_anchor.undo_statements(relation, state, spec) %}
     {{ return(dbt_anchor.commit_signed(relation, state, statements, true) is not none) }}
 {% endmacro %}
@@ -107,42 +111,41 @@
 
 
 {% macro undo_statements(relation, state, spec) %}
-    {% set update = 'update ' ~ relation ~ ' set ' %}
-    {% set reason = 'null' if spec.is_redo else "'undone'" %}
     {% set is_chosen = dbt_anchor.in_period('_loaded_at', spec.period) %}
-    {% set ids = 'select _id from ' ~ relation ~ ' where ' ~ is_chosen %}
-    {% set statements = [
-        update ~ '_void_reason = ' ~ reason ~ ' where ' ~ is_chosen,
-        update ~ "_void_reason = null where _void_reason = 'orphaned' and _id in (" ~ ids ~ ')'] %}
-    {% if state.identity.kind != 'changes' %}
-        {% do statements.append(dbt_anchor.orphaning_statement(relation, state, ids)) %}
-    {% endif %}
-    {% do statements.append(dbt_anchor.succession_statement(relation, state, ids)) %}
+    {% set ids, statements = 'select _id from ' ~ relation ~ ' where ' ~ is_chosen, [] %}
     {% if '_ranked_at' in state.rank_columns and not spec.is_redo %}
         {# An undone load may have raised the rank of an earlier statement. #}
-        {% do statements.append(update ~ '_ranked_at = null where _void_reason is null and '
-            ~ dbt_anchor.in_period('_ranked_at', spec.period)) %}
+        {% do statements.append('update {} set _ranked_at = null where _void_reason is null and not {} and {}'.format(
+            relation, is_chosen, dbt_anchor.in_period('_ranked_at', spec.period))) %}
     {% endif %}
-    {{ return(statements) }}
+    {% do statements.append(dbt_anchor.voiding_statement(relation, state, spec, ids)) %}
+    {{ return(statements + [dbt_anchor.succession_statement(relation, state, ids)]) }}
 {% endmacro %}
 
 
-{% macro orphaning_statement(relation, state, ids) -%}
+{% macro voiding_statement(relation, state, spec, ids) -%}
 {%- set is_gone = '_is_withdrawn' if state.is_timed_by_source else '_is_end' -%}
 merge into {{ relation }} as known
 using (
     select *
     from (
-        select _id, _valid_from, _batch, {{ dbt_anchor.row_address() }} as _address,
-            {{ is_gone }} and _void_reason is null
-            and count(case when _void_reason is null and not {{ is_gone }} then 1 end) over so_far = 0
-            and count(_void_reason) over so_far > 0 as is_orphan
-        from {{ relation }}
-        where _id in ({{ ids }})
+        select _id, _valid_from, _batch, _address, _void_reason as _former,
+            case when _is_gone and _reason is null and count(_reason) over so_far > 0
+                and count(case when _reason is null and not _is_gone then 1 end) over so_far = 0
+                then 'orphaned' else _reason end as _reason
+        from (
+            select _id, _valid_from, _batch, {{ dbt_anchor.row_address() }} as _address, _void_reason,
+                {{ 'false' if state.identity.kind == 'changes' else is_gone }} as _is_gone,
+                case when {{ dbt_anchor.in_period('_loaded_at', spec.period) }}
+                    then {{ 'null' if spec.is_redo else "'undone'" }}
+                    else nullif(_void_reason, 'orphaned') end as _reason
+            from {{ relation }}
+            where _id in ({{ ids }})
+        ) as _chosen
         window so_far as (partition by {{ '_id, _valid_from' if state.is_timed_by_source else '_id' }} order by _batch)
     ) as _statements
-    where is_orphan
-) as _orphans
-on {{ dbt_anchor.is_same_statement('_orphans') }}
-when matched then update set _void_reason = 'orphaned'
+    where _reason is distinct from _former
+) as _voided
+on {{ dbt_anchor.is_same_statement('_voided') }}
+when matched then update set _void_reason = _voided._reason
 {%- endmacro %}

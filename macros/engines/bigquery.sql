@@ -12,6 +12,7 @@
     {{ return(dbt_anchor.standard_engine({
         'has_transactions': false,
         'has_transactional_ddl': false,
+        'has_atomic_scripts': true,
         'has_temporary_tables': false,
         'has_roles': true,
         'bills_by_bytes': true,

@@ -61,6 +61,7 @@
    has_transactions        a session's statements commit together. If not, a load's statement and its state go to
                            `write_atomically`, and a crash between the two shows as a wrong signature.
    has_transactional_ddl   so do its changes of tables
+   has_atomic_scripts      it has neither, but `write_atomically` is all or nothing even so
    has_temporary_tables    a table can last for one session
    has_table_functions     `_as_of` and `_as_known` can be functions
    has_locks               a run can wait for another. If not, the loser of a race has `most_attempts`.
@@ -78,6 +79,7 @@
     {{ return(dict({
         'has_transactions': true,
         'has_transactional_ddl': true,
+        'has_atomic_scripts': false,
         'has_temporary_tables': true,
         'has_table_functions': true,
         'has_locks': false,
