@@ -52,6 +52,16 @@
 {% endmacro %}
 
 
+{# A conflict has rolled the transaction back already. #}
+{% macro bigquery_rollback() -%}
+    begin
+        rollback transaction;
+    exception when error then
+        set _script_answer = null;
+    end;
+{%- endmacro %}
+
+
 {# Neither Jinja nor BigQuery can sleep, but a script's loop reads no table and costs nothing. #}
 {% macro bigquery_attempt(statements, recovery, errors, pause) -%}
 declare _script_answer string;

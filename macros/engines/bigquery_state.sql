@@ -94,12 +94,7 @@
     commit transaction;
     {%- endset %}
     {% set recovery %}
-    begin
-        rollback transaction;
-    exception when error then
-        {#- A conflict has rolled it back already. #}
-        set _script_answer = null;
-    end;
+    {{ dbt_anchor.bigquery_rollback() }}
     {#- Statements that were planned from a state that is gone may fail in any way. #}
     begin
         set _script_failure = (select case when revision = {{ revision }} then _script_failure end from {{ states }});

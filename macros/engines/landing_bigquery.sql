@@ -66,14 +66,7 @@ values ({{ dbt_anchor.column_list(types, '_copied') }})
     end if;
     commit transaction;
     {%- endset %}
-    {% set recovery %}
-    begin
-        rollback transaction;
-    exception when error then
-        set _script_answer = null;
-    end;
-    {%- endset %}
-    {% if dbt_anchor.bigquery_script(script, recovery) %}
+    {% if dbt_anchor.bigquery_script(script, '\n    ' ~ dbt_anchor.bigquery_rollback()) %}
         {{ return(true) }}
     {% elif [relation.identifier, record.started_at] in dbt_anchor.run_memory().get('reshaped', []) %}
         {% do dbt_anchor.bigquery_script(recording ~ ';') %}
