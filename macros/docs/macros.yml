@@ -505,6 +505,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "bigquery_rollback"
+    config:
+      "docs":
+        "show": false
   - name: "bigquery_script"
     config:
       "docs":
@@ -2627,10 +2631,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "orphaning_statement"
-    config:
-      "docs":
-        "show": false
   - name: "orphans"
     config:
       "docs":
@@ -3986,6 +3986,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "trino_landing_scratch"
+    config:
+      "docs":
+        "show": false
   - name: "trino_metadata"
     config:
       "docs":
@@ -4015,6 +4019,10 @@ macros:
       "docs":
         "show": false
   - name: "trino_rivals"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_scratch_relation"
     config:
       "docs":
         "show": false
@@ -4151,6 +4159,10 @@ macros:
       "docs":
         "show": false
   - name: "view_decision"
+    config:
+      "docs":
+        "show": false
+  - name: "voiding_statement"
     config:
       "docs":
         "show": false
