@@ -105,7 +105,9 @@
         select table_name, about.comment as about, table_type = 'VIEW' as is_view, column_name,
             case when regexp_like(data_type, '^(array|map|row)[(]') then 'json' else data_type end as type,
             columns.comment, is_nullable = 'NO' as is_required, null as enum_name, false as is_collated
-        from (select * from {{ catalog }}.information_schema.columns where table_schema = {{ name }}) as columns
+        from (
+            select *, comment from {{ catalog }}.information_schema.columns where table_schema = {{ name }}
+        ) as columns
         join (select * from {{ catalog }}.information_schema.tables where table_schema = {{ name }}) using (table_name)
         left join (
             select * from system.metadata.table_comments
@@ -113,7 +115,8 @@
         ) as about using (table_name)
         order by table_name, ordinal_position
     {% endset %}
-    {{ return({'columns': dbt_anchor.fetch_rows(columns) | map('list') | list, 'keys': [], 'checks': [], 'heirs': []}) }}
+    {% set found = dbt_anchor.fetch_rows(columns) | map('list') | list %}
+    {{ return({'columns': found, 'keys': [], 'checks': [], 'heirs': []}) }}
 {% endmacro %}
 
 

@@ -21,7 +21,8 @@
 {% macro trino__write_copy(relation, old, types, rows, since, started_at) %}
     {% set casts = {'bytes': 'from_hex({0})', 'json': dbt_anchor.engine().json} %}
     {% do casts.update(float=dbt_anchor.cast_to(dbt_anchor.engine().spellings.float, 'float')) %}
-    {% set finite = "case {0} when 'infinity' then '9999-12-31TIME' when '-infinity' then '0001-01-01' else {0} end" %}
+    {% set finite = "case {0} when 'infinity' then '9999-12-31TIME' when '-infinity' then '0001-01-01' else "
+        ~ dbt_anchor.engine().spellings.timestamptz ~ ' end' %}
     {% for type, last_time in {'date': '', 'timestamp': ' 23:59:59', 'timestamptz': ' 23:59:59'}.items() %}
         {% do casts.update({type: dbt_anchor.cast_to(finite.replace('TIME', last_time), type)}) %}
     {% endfor %}
