@@ -4,6 +4,7 @@ that read it, so that no value changes what another row means."""
 import datetime as dt
 import json
 import uuid
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbt_anchor.extraction.cells import Cell
-from dbt_anchor.extraction.dialects.base import Conversion
+from dbt_anchor.extraction.dialects.base import Conversion, Values
 from generator.sheet.types import MOST_DIGITS
 
 PATTERNS = {
@@ -59,19 +60,37 @@ class Column:
         """One of the sheet's types, or bytes. None if neither the source nor a value has told."""
         return f"numeric({MOST_DIGITS},{self.conversion.scale})" if self.family == "numeric" else self.family
 
-    def take(self, values: Sequence[Any]) -> pa.Array:
-        """One batch of the driver's values, as text."""
+    def take(self, values: Values) -> pa.Array:
+        """One batch of values, as text."""
         try:
             return self._checked(values)
         except ValueError:
-            for index, value in enumerate(values):
-                try:
-                    self._checked([value])
-                except ValueError as error:
-                    raise Misfit(self.name, index, str(error)) from None
-            raise
+            index = bisect_left(range(len(values)), True, key=lambda last: bool(self._problem(values[: last + 1])))
+            raise Misfit(self.name, index, self._problem(values[: index + 1])) from None
 
-    def _checked(self, values: Sequence[Any]) -> pa.Array:
+    def _problem(self, values: Values) -> str:
+        try:
+            self._checked(values)
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    def _checked(self, values: Values) -> pa.Array:
+        try:
+            texts = values.cast(pa.string()) if isinstance(values, pa.Array) else self._as_texts(values)
+        except (UnicodeEncodeError, pa.ArrowInvalid):
+            raise ValueError("is not UTF-8 text") from None
+        if texts.null_count == len(texts):
+            return texts
+        if self.is_key and self.conversion.type == "numeric" and self.family != "numeric":  # 42.0 is the key 42
+            texts = pc.replace_substring_regex(texts, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2")
+        if not self._fits(texts):
+            raise ValueError(f"does not fit the type {self.type}")
+        if not self.holds_nul and self.family in NUL and _any_has(texts, NUL[self.family]):
+            raise ValueError("has the character NUL, which PostgreSQL can't store")
+        return texts
+
+    def _as_texts(self, values: Sequence[Any]) -> pa.Array:
         kinds = set(map(type, values)) - {type(None)}
         if not kinds:
             return pa.nulls(len(values), pa.string())
@@ -80,15 +99,13 @@ class Column:
         assert self.family
         if not self._is_declared and any(_sort(family_of_value(kind)) != _sort(self.family) for kind in kinds):
             raise ValueError(f"is not {self.family}, as those before it are, and the source declares no type")
-        try:
-            texts = self._as_texts(values, kinds)
-        except UnicodeEncodeError:
-            raise ValueError("is not UTF-8 text") from None
-        if not self._fits(texts):
-            raise ValueError(f"does not fit the type {self.type}")
-        if not self.holds_nul and self.family in NUL and _any_has(texts, NUL[self.family]):
-            raise ValueError("has the character NUL, which PostgreSQL can't store")
-        return texts
+        if self.conversion.is_single:
+            return pa.array(values, pa.float32()).cast(pa.string())
+        if kinds == {str}:
+            return pa.array(values, pa.string())
+        is_plain = kinds == {int} or (kinds == {float} and self.family == "float")
+        spell: Callable[[Any], str] = str if is_plain else _as_hex if self.family == "bytes" else as_text
+        return pa.array([None if value is None else spell(value) for value in values], pa.string())
 
     def _settle(self, first: Any) -> None:
         """SQLite's times are text, which alone says whether they have a zone. All must be spelled as the first is."""
@@ -106,19 +123,6 @@ class Column:
         scale = self.conversion.scale
         fraction = r"\d*" if self.conversion.is_rounded else rf"\d{{0,{scale}}}0*"
         return _all_match(texts, rf"-?(0|\d{{1,{max(MOST_DIGITS - scale, 1)}}})(\.{fraction})?")
-
-    def _as_texts(self, values: Sequence[Any], kinds: set[Any]) -> pa.Array:
-        if self.conversion.is_single:
-            return pa.array(values, pa.float32()).cast(pa.string())
-        if kinds == {str}:
-            texts = pa.array(values, pa.string())
-        else:
-            is_plain = kinds == {int} or (kinds == {float} and self.family == "float")
-            spell: Callable[[Any], str] = str if is_plain else _as_hex if self.family == "bytes" else as_text
-            texts = pa.array([None if value is None else spell(value) for value in values], pa.string())
-        if self.is_key and self.conversion.type == "numeric" and self.family != "numeric":  # 42.0 is the key 42
-            return pc.replace_substring_regex(texts, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2")
-        return texts
 
 
 def _family(conversion: Conversion, cells: Sequence[Cell]) -> str | None:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from decimal import Decimal
 from typing import Any
 
@@ -9,12 +10,11 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from dbt_anchor.extraction.columns import TIMES, Column, Misfit, as_text
-from dbt_anchor.extraction.dialects.base import Conversion, Dialect, Origin
+from dbt_anchor.extraction.dialects.base import BATCH_BYTES, Batch, Conversion, Dialect, Origin
 from dbt_anchor.extraction.records import ValueRefusal
 from dbt_anchor.extraction.spellings import as_parent_spells
 
 ALIAS = "copied"
-BATCH_BYTES = 4_000_000
 MOST_VALUES = 100_000
 Condition = sa.ColumnElement[bool]
 
@@ -56,14 +56,13 @@ class Rows:
         values = map(self._sql, self.columns)
         query = self.source.select(*(value.label(name) for value, name in zip(values, self.schema.names, strict=True)))
         query = query if condition is None else query.where(condition)
-        options = {"stream_results": True, "max_row_buffer": 1}
-        with self.connection.execute(query, execution_options=options) as result:
-            size = 16
-            while rows := result.fetchmany(size):
+        conversions, size = [column.conversion for column in self.columns], 16
+        with closing(self.source.dialect.batches(query, conversions, lambda: size)) as fetched:
+            for found in fetched:
                 try:
-                    texts = list(map(Column.take, self.columns, zip(*rows, strict=True)))
+                    texts = list(map(Column.take, self.columns, found))
                 except Misfit as misfit:
-                    raise self._refusal(misfit, rows[misfit.index]) from None
+                    raise self._refusal(misfit, found) from None
                 batch = pa.record_batch(texts, self.schema)
                 yield batch
                 size = max(1, min(size * 4, size * BATCH_BYTES // batch.nbytes, MOST_VALUES // len(self.columns)))
@@ -87,7 +86,8 @@ class Rows:
             value = as_parent_spells(dialect, origin, column.name, ALIAS)
         return sa.literal_column(column.conversion.sql.format(value))
 
-    def _refusal(self, misfit: Misfit, row: Sequence[Any]) -> ValueRefusal:
+    def _refusal(self, misfit: Misfit, batch: Batch) -> ValueRefusal:
+        row = [found[misfit.index] for found in batch]
         values = {column.name: value for column, value in zip(self.columns, row, strict=True)}
         names = [name for name in self.key if name in values] or list(values)[:1]
         key = " and ".join(f"{name} is {_shown(values[name])}" for name in names)
@@ -100,6 +100,8 @@ class Rows:
 
 
 def _shown(value: Any) -> str:
+    if isinstance(value, pa.Scalar):
+        value = value.as_buffer().to_pybytes().decode(errors="surrogateescape") if value.is_valid else None
     if value is None:
         return "null"
     return repr(value[:80]) if isinstance(value, str) else as_text(value)[:80]

@@ -1,10 +1,11 @@
 """What SQLAlchemy can tell of any database."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
 import sqlalchemy as sa
 from sqlalchemy.dialects import mssql
 
@@ -12,6 +13,9 @@ from generator.sheet.types import MOST_DIGITS
 
 Description = Sequence[Sequence[Any]]
 Origin = sa.TableClause | str  # a table, or the text of a query
+Values = Sequence[Any] | pa.Array  # some of a column's: the driver's objects, or the server's own text
+Batch = list[Values]
+BATCH_BYTES = 4_000_000
 USUAL_SCALE = 9
 # In order: a type comes before the one that it is a kind of. Oracle's NUMBER is both a Numeric and an Integer.
 SQLALCHEMY_TYPES: list[tuple[Any, str]] = [
@@ -122,6 +126,15 @@ class Dialect:
 
     def from_bound(self, column: sa.ColumnElement[Any], bound: Any) -> sa.ColumnElement[bool]:
         return (column >= sa.literal(bound)) | column.is_(None)
+
+    def batches(
+        self, query: sa.Select[Any], conversions: list[Conversion], size: Callable[[], int]
+    ) -> Generator[Batch, None, None]:
+        """`size` says how many rows the next should have, to be about BATCH_BYTES."""
+        options = {"stream_results": True, "max_row_buffer": 1}
+        with self.connection.execute(query, execution_options=options) as result:
+            while rows := result.fetchmany(size()):
+                yield list(zip(*rows, strict=True))
 
 
 class Oracle(Dialect):

@@ -1,11 +1,13 @@
 """PostgreSQL gives every value as its own text, in one snapshot."""
 
+from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
 from typing import Any
 
 import sqlalchemy as sa
 
-from dbt_anchor.extraction.dialects.base import Conversion, Description, Dialect, Origin, decimal
+from dbt_anchor.extraction.dialects.base import Batch, Conversion, Description, Dialect, Origin, decimal
+from dbt_anchor.extraction.dialects.copy_out import copied_out
 from generator.faults import Refusal
 
 TYPES = {
@@ -31,6 +33,7 @@ class PostgreSQL(Dialect):
     settings = (
         "set transaction isolation level repeatable read, read only",
         "set local idle_in_transaction_session_timeout = 0",
+        "set local statement_timeout = 0",
         "set local timezone = 'UTC'",
         "set local datestyle = iso",
         "set local intervalstyle = postgres",
@@ -67,6 +70,15 @@ class PostgreSQL(Dialect):
         types = {oid: (name, category) for oid, name, category in found}
         return [_conversion(*types[column[1]], precision=column[4], scale=column[5]) for column in description]
 
+    def batches(
+        self, query: sa.Select[Any], conversions: list[Conversion], size: Callable[[], int]
+    ) -> Generator[Batch, None, None]:
+        if self.connection.dialect.driver != "psycopg2":  # each driver has its own call for `copy`
+            return super().batches(query, conversions, size)
+        cursor: Any = self.connection.connection.cursor()
+        compiled = query.compile(self.connection)
+        return copied_out(cursor, cursor.mogrify(str(compiled), compiled.params), query.selected_columns.keys())
+
 
 def _conversion(name: str, category: str, precision: int | None, scale: int | None) -> Conversion:
     if category in ("A", "C") or name in ("record", "_record"):
@@ -74,5 +86,5 @@ def _conversion(name: str, category: str, precision: int | None, scale: int | No
     if name in ("numeric", "money"):
         return decimal(precision, scale, "cast(cast({0} as numeric) as text)")
     if name == "bytea":
-        return Conversion("bytes")
+        return Conversion("bytes", "encode({0}, 'hex')")
     return Conversion(TYPES.get(name, "text"), "cast({0} as text)")
