@@ -35,6 +35,7 @@ class Conversion:
     is_loose: bool = False  # the source doesn't hold its values to that type
     is_rounded: bool = False  # a float that stands for a decimal, whose last digits are noise
     is_single: bool = False  # a float of four bytes, which SQL has widened
+    is_packed: bool = False  # MySQL sends its text in one value with the row's other short columns
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,23 @@
 """MySQL and MariaDB. Tables are looked up in information_schema, as `show create table` takes more than `select`."""
 
 import re
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import sqlalchemy as sa
 
-from dbt_anchor.extraction.dialects.base import Conversion, Description, Dialect, ForeignKey, Origin, decimal
+from dbt_anchor.extraction.dialects.base import Batch, Conversion, Description, Dialect, ForeignKey, Origin, decimal
+from dbt_anchor.extraction.dialects.packing import can_pack, packed, unpacked
 
 TIME = "if(cast({0} as char) like '0000-00-00%', null, cast({0} as char))"
 SHAPE = "concat(if(st_srid({0}) = 0, '', concat('SRID=', st_srid({0}), ';')), st_astext({0}AXES))"
 DECIMAL = "cast({0} + 0 as char)"
-# By the protocol's numbers for types. Text and binary share theirs, so the values tell those apart.
+# By the protocol's numbers for types. Text and binary share theirs, so in a query the values tell those apart.
 CONVERSIONS = {
-    **dict.fromkeys([1, 2, 3, 8, 9, 13], Conversion("bigint")),
+    **dict.fromkeys([1, 2, 3, 8, 9, 13], Conversion("bigint", "{0} + 0")),  # the sum has no zerofill
     4: Conversion("float", "{0} + 0e0", is_single=True),  # as it stands, the server would send only six digits
     5: Conversion("float"),
     7: Conversion("timestamptz", f"concat({TIME}, '+00:00')"),
@@ -75,11 +79,21 @@ class MySQL(Dialect):
 
     def conversions(self, names: list[str], description: Description, origin: Origin) -> list[Conversion]:
         declared = [] if isinstance(origin, str) else self.declared_columns(origin)
-        long = {column.name for column in declared if is_past_bigint(column.type)}
-        return [
-            decimal(20, 0, DECIMAL) if name in long else self._conversion(code, length, scale)
-            for name, (_, code, _, _, length, scale, *_) in zip(names, description, strict=True)
-        ]
+        known = {column.name: Conversion("text") for column in declared if _is_text(column)}
+        known |= {column.name: decimal(20, 0, DECIMAL) for column in declared if is_past_bigint(column.type)}
+        room = self.connection.exec_driver_sql("select @@max_allowed_packet").scalar_one() // len(names)
+        conversions = []
+        for name, (_, code, _, _, length, scale, *_) in zip(names, description, strict=True):
+            conversion = known.get(name) or self._conversion(code, length, scale)
+            conversions.append(replace(conversion, is_packed=can_pack(conversion, length, room)))
+        return conversions
+
+    def batches(
+        self, query: sa.Select[Any], conversions: list[Conversion], size: Callable[[], int]
+    ) -> Generator[Batch, None, None]:
+        with closing(super().batches(packed(query, conversions), conversions, size)) as fetched:
+            for batch in fetched:
+                yield unpacked(batch, conversions)
 
     def _conversion(self, code: int, length: int, scale: int) -> Conversion:
         if code in DECIMALS:
@@ -88,6 +102,10 @@ class MySQL(Dialect):
             is_mariadb = getattr(self.connection.dialect, "is_mariadb", False)
             return Conversion("text", SHAPE.replace("AXES", "" if is_mariadb else ", 'axis-order=long-lat'"))
         return CONVERSIONS.get(code, Conversion(None))
+
+
+def _is_text(column: Any) -> bool:
+    return column.collated not in (None, "binary")
 
 
 def is_past_bigint(declared: str) -> bool:
