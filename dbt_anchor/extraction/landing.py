@@ -1,7 +1,6 @@
 """Puts a copy in the warehouse, all at once or not at all. The SQL is in the macros; this only carries rows."""
 
 import datetime as dt
-import io
 import json
 import uuid
 from collections.abc import Callable, Iterator
@@ -10,11 +9,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 from dbt.adapters.factory import FACTORY
 from dbt_common.events.event_manager_client import get_event_manager
 
+from dbt_anchor.extraction.copy_in import CopyInput
 from dbt_anchor.extraction.records import Record
 from dbt_anchor.extraction.spool import Spool
 from generator.faults import Refusal
@@ -86,17 +84,8 @@ class PostgreSQL(Landing):
 
     def _write(self, copy: Copy) -> bool:
         statement = self._shape(copy)
-        for batch in copy.spool.batches():
-            values = [
-                pc.binary_join_element_wise("\\x", texts, "") if kind == "bytes" else texts
-                for texts, (_, kind) in zip(batch.columns, copy.columns, strict=True)
-            ]
-            values.append(pa.repeat(pa.scalar(copy.since, pa.string()), batch.num_rows))
-            # Arrow quotes every text and no null, which is how `copy` tells an empty text from a null.
-            lines, options = io.BytesIO(), pyarrow.csv.WriteOptions(include_header=False)
-            pyarrow.csv.write_csv(pa.record_batch(values, [*batch.schema.names, SINCE]), lines, options)
-            lines.seek(0)
-            self._handle.cursor().copy_expert(statement, lines, size=2**20)
+        rows = CopyInput(copy.spool.batches(), [kind for _, kind in copy.columns], copy.since)
+        self._handle.cursor().copy_expert(statement, rows)
         return self._finish(copy)
 
 

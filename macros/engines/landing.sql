@@ -121,7 +121,7 @@ from {{ rows }}
         {% do dbt_anchor.postgres__ensure_keys(relation, {}) %}
     {% endif %}
     {{ return('copy ' ~ relation ~ ' (' ~ dbt_anchor.column_list(types)
-        ~ ") from stdin (format csv, encoding 'UTF8')") }}
+        ~ ") from stdin (encoding 'UTF8')") }}
 {% endmacro %}
 
 
