@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from dbt_anchor.extraction.cells import Cell
 from dbt_anchor.extraction.dialects.base import Conversion, Values
+from dbt_anchor.extraction.texts import bytes_of
 from generator.sheet.types import MOST_DIGITS
 
 PATTERNS = {
@@ -31,7 +32,8 @@ ARROW_TYPES = {
 }
 TIMES = ("date", "timestamp", "timestamptz")
 KEY_TYPES = {"integer": "bigint", "bigint": "bigint", "date": "timestamp"}
-NUL = {"text": r"\x00", "json": r"(^|[^\\])(\\\\)*\\u0000"}
+# What to look for first, as that is quick, and then the pattern that decides.
+NUL = {"text": (b"\0", r"\x00"), "json": (rb"\u0000", r"(^|[^\\])(\\\\)*\\u0000")}
 BINARY = (bytes, bytearray, memoryview)
 # In order: a bool is an int, and a datetime a date.
 PYTHON_TYPES: list[tuple[type | tuple[type, ...], str]] = [
@@ -86,7 +88,7 @@ class Column:
             texts = pc.replace_substring_regex(texts, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2")
         if not self._fits(texts):
             raise ValueError(f"does not fit the type {self.type}")
-        if not self.holds_nul and self.family in NUL and _any_has(texts, NUL[self.family]):
+        if not self.holds_nul and self.family in NUL and _any_has(texts, *NUL[self.family]):
             raise ValueError("has the character NUL, which PostgreSQL can't store")
         return texts
 
@@ -174,7 +176,7 @@ def fits(texts: pa.Array, kind: str) -> bool:
         return False
     if kind in TIMES:
         texts = texts.filter(pc.invert(pc.is_in(texts, pa.array(["infinity", "-infinity"]))))
-        if _any_has(texts, "^0000"):  # Arrow has a year 0, and warehouses don't
+        if pc.any(pc.starts_with(texts, "0000")).as_py():  # Arrow has a year 0, and warehouses don't
             return False
     try:
         texts.cast(ARROW_TYPES.get(kind, pa.string()))
@@ -187,5 +189,5 @@ def _all_match(texts: pa.Array, pattern: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(texts, f"^({pattern})$")).as_py())
 
 
-def _any_has(texts: pa.Array, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
+def _any_has(texts: pa.Array, sign: bytes, pattern: str) -> bool:
+    return sign in bytes_of(texts) and bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
