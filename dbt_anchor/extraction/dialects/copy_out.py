@@ -16,7 +16,6 @@ class _Lines:
 
     def __init__(self) -> None:
         self.chunks: Queue[bytearray | None] = Queue(maxsize=1)
-        self.is_wanted = True
         self._chunk = bytearray()
 
     def write(self, row: bytes) -> None:
@@ -33,8 +32,6 @@ class _Lines:
             self.chunks.put(None)
 
     def _pass_on(self) -> None:
-        if not self.is_wanted:
-            raise BrokenPipeError
         self.chunks.put(self._chunk)
         self._chunk = bytearray()
 
@@ -48,8 +45,10 @@ def copied_out(cursor: Any, query: bytes, names: list[str]) -> Generator[Batch, 
         try:
             for chunk in chunks:
                 yield _parsed(chunk, names)
+        except BaseException:  # the rest is not wanted
+            cursor.connection.cancel()
+            raise
         finally:
-            lines.is_wanted = False
             for _ in chunks:  # the thread may be waiting to pass one on
                 pass
         filling.result()
