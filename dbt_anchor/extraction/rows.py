@@ -10,12 +10,11 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from dbt_anchor.extraction.columns import TIMES, Column, Misfit, as_text
-from dbt_anchor.extraction.dialects.base import BATCH_BYTES, Batch, Conversion, Dialect, Origin
+from dbt_anchor.extraction.dialects.base import Batch, Conversion, Dialect, Origin
 from dbt_anchor.extraction.records import ValueRefusal
 from dbt_anchor.extraction.spellings import as_parent_spells
 
 ALIAS = "copied"
-MOST_VALUES = 100_000
 Condition = sa.ColumnElement[bool]
 
 
@@ -56,16 +55,14 @@ class Rows:
         values = map(self._sql, self.columns)
         query = self.source.select(*(value.label(name) for value, name in zip(values, self.schema.names, strict=True)))
         query = query if condition is None else query.where(condition)
-        conversions, size = [column.conversion for column in self.columns], 16
-        with closing(self.source.dialect.batches(query, conversions, lambda: size)) as fetched:
+        conversions = [column.conversion for column in self.columns]
+        with closing(self.source.dialect.batches(query, conversions)) as fetched:
             for found in fetched:
                 try:
                     texts = list(map(Column.take, self.columns, found))
                 except Misfit as misfit:
                     raise self._refusal(misfit, found) from None
-                batch = pa.record_batch(texts, self.schema)
-                yield batch
-                size = max(1, min(size * 4, size * BATCH_BYTES // batch.nbytes, MOST_VALUES // len(self.columns)))
+                yield pa.record_batch(texts, self.schema)
 
     def from_bound(self, increment: Column, since: str) -> Condition | None:
         """Picks the rows whose `increment` is `since` or more, or null. None if the column has changed its type."""

@@ -1,9 +1,11 @@
 """What SQLAlchemy can tell of any database."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from operator import length_hint
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import sqlalchemy as sa
@@ -13,9 +15,10 @@ from generator.sheet.types import MOST_DIGITS
 
 Description = Sequence[Sequence[Any]]
 Origin = sa.TableClause | str  # a table, or the text of a query
-Values = Sequence[Any] | pa.Array  # some of a column's: the driver's objects, or the server's own text
+Values: TypeAlias = Sequence[Any] | pa.Array  # some of a column's: the driver's objects, or the server's own text
 Batch = list[Values]
 BATCH_BYTES = 4_000_000
+VALUE_BYTES = 40  # about what Python takes for one, beside its content
 USUAL_SCALE = 9
 # In order: a type comes before the one that it is a kind of. Oracle's NUMBER is both a Numeric and an Integer.
 SQLALCHEMY_TYPES: list[tuple[Any, str]] = [
@@ -67,6 +70,7 @@ def digits_of(declared: Any) -> tuple[int | None, int | None]:
 
 class Dialect:
     settings: tuple[str, ...] = ()
+    most_fetched = 100  # rows at once, all of which may turn out to be long
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
@@ -128,14 +132,23 @@ class Dialect:
     def from_bound(self, column: sa.ColumnElement[Any], bound: Any) -> sa.ColumnElement[bool]:
         return (column >= sa.literal(bound)) | column.is_(None)
 
-    def batches(
-        self, query: sa.Select[Any], conversions: list[Conversion], size: Callable[[], int]
-    ) -> Generator[Batch, None, None]:
-        """`size` says how many rows the next should have, to be about BATCH_BYTES."""
+    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch, None, None]:
+        """Of about BATCH_BYTES each."""
+        rows: list[sa.Row[Any]] = []
+        count, held = 1, 0
         options = {"stream_results": True, "max_row_buffer": 1}
         with self.connection.execute(query, execution_options=options) as result:
-            while rows := result.fetchmany(size()):
-                yield list(zip(*rows, strict=True))
+            while fetched := result.fetchmany(count):
+                values = list(chain.from_iterable(fetched))
+                size = sum(map(length_hint, values)) + VALUE_BYTES * len(values)
+                count = max(1, min(count * 4, count * BATCH_BYTES // size, self.most_fetched))
+                rows += fetched
+                held += size
+                if held >= BATCH_BYTES:
+                    yield list(zip(*rows, strict=True))
+                    rows, held = [], 0
+        if rows:
+            yield list(zip(*rows, strict=True))
 
 
 class Oracle(Dialect):

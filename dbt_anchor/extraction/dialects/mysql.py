@@ -1,7 +1,7 @@
 """MySQL and MariaDB. Tables are looked up in information_schema, as `show create table` takes more than `select`."""
 
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from itertools import groupby
@@ -88,10 +88,8 @@ class MySQL(Dialect):
             conversions.append(replace(conversion, is_packed=can_pack(conversion, length, room)))
         return conversions
 
-    def batches(
-        self, query: sa.Select[Any], conversions: list[Conversion], size: Callable[[], int]
-    ) -> Generator[Batch, None, None]:
-        with closing(super().batches(packed(query, conversions), conversions, size)) as fetched:
+    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch, None, None]:
+        with closing(super().batches(packed(query, conversions), conversions)) as fetched:
             for batch in fetched:
                 yield unpacked(batch, conversions)
 

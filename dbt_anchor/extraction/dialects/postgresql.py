@@ -1,6 +1,6 @@
 """PostgreSQL gives every value as its own text, in one snapshot."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -41,6 +41,7 @@ class PostgreSQL(Dialect):
         "set local client_encoding = 'UTF8'",
         "select 1",
     )
+    most_fetched = 10_000  # each fetch is a round trip
 
     def attempt(self) -> AbstractContextManager[Any]:
         return self.connection.begin_nested()
@@ -70,11 +71,9 @@ class PostgreSQL(Dialect):
         types = {oid: (name, category) for oid, name, category in found}
         return [_conversion(*types[column[1]], precision=column[4], scale=column[5]) for column in description]
 
-    def batches(
-        self, query: sa.Select[Any], conversions: list[Conversion], size: Callable[[], int]
-    ) -> Generator[Batch, None, None]:
+    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch, None, None]:
         if self.connection.dialect.driver != "psycopg2":  # each driver has its own call for `copy`
-            return super().batches(query, conversions, size)
+            return super().batches(query, conversions)
         cursor: Any = self.connection.connection.cursor()
         compiled = query.compile(self.connection)
         return copied_out(cursor, cursor.mogrify(str(compiled), compiled.params), query.selected_columns.keys())
