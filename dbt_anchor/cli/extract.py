@@ -1,5 +1,6 @@
 """The command `extract`."""
 
+import atexit
 import gc
 from typing import Any
 
@@ -21,6 +22,7 @@ def extract_command(names: tuple[str, ...], full_refresh: bool, **dbt: Any) -> N
     """Copy feeds from other databases into the warehouse. Default: all that have a connection."""
     if click.get_current_context().obj is OWN_PROCESS:
         gc.set_threshold(100_000)  # or every few batches of rows would set off a search of all dbt's objects
+        atexit.register(gc.freeze)  # and so would leaving
     project, sheet = chosen()
     warehouse = running_warehouse(project, sheet)
     feeds = feeds_to_copy(warehouse, list(names))
