@@ -1,7 +1,7 @@
 """Streams a remote table or query, as batches of text."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from decimal import Decimal
 from typing import Any
@@ -51,7 +51,7 @@ class Rows:
         self.connection = source.dialect.connection
         self.schema = pa.schema([(f"c{number}", pa.string()) for number in range(len(columns))])
 
-    def batches(self, condition: Condition | None = None) -> Iterator[pa.RecordBatch]:
+    def batches(self, condition: Condition | None = None) -> Generator[pa.RecordBatch]:
         values = map(self._sql, self.columns)
         query = self.source.select(*(value.label(name) for value, name in zip(values, self.schema.names, strict=True)))
         query = query if condition is None else query.where(condition)

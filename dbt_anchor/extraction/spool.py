@@ -1,8 +1,8 @@
 """A copy on its way: whole on the local disk before the warehouse sees any of it."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -23,11 +23,12 @@ class Spool:
 
 
 @contextmanager
-def spooled(schema: pa.Schema, batches: Iterable[pa.RecordBatch], progress: Callable[[int], None]) -> Iterator[Spool]:
+def spooled(schema: pa.Schema, batches: Generator[pa.RecordBatch], progress: Callable[[int], None]) -> Iterator[Spool]:
     """The file has no name, so a killed copy leaves none of the source's data behind."""
     with tempfile.TemporaryFile() as file:
         count = 0
-        with pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False) as writer:
+        # If writing fails, the source must stop sending before its connection is used again.
+        with closing(batches), pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False) as writer:
             for batch in batches:
                 writer.write_batch(batch)
                 count += batch.num_rows

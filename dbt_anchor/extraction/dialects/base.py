@@ -132,7 +132,7 @@ class Dialect:
     def from_bound(self, column: sa.ColumnElement[Any], bound: Any) -> sa.ColumnElement[bool]:
         return (column >= sa.literal(bound)) | column.is_(None)
 
-    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch, None, None]:
+    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch]:
         """Of about BATCH_BYTES each."""
         rows: list[sa.Row[Any]] = []
         count, held = 1, 0

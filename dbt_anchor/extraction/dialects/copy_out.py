@@ -36,7 +36,7 @@ class _Lines:
         self._chunk = bytearray()
 
 
-def copied_out(cursor: Any, query: bytes, names: list[str]) -> Generator[Batch, None, None]:
+def copied_out(cursor: Any, query: bytes, names: list[str]) -> Generator[Batch]:
     """psycopg2 returns only when the copy is over, so it runs in a thread."""
     lines = _Lines()
     chunks = iter(lines.chunks.get, None)

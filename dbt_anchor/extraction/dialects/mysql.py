@@ -88,7 +88,7 @@ class MySQL(Dialect):
             conversions.append(replace(conversion, is_packed=can_pack(conversion, length, room)))
         return conversions
 
-    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch, None, None]:
+    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch]:
         with closing(super().batches(packed(query, conversions), conversions)) as fetched:
             for batch in fetched:
                 yield unpacked(batch, conversions)

@@ -71,7 +71,7 @@ class PostgreSQL(Dialect):
         types = {oid: (name, category) for oid, name, category in found}
         return [_conversion(*types[column[1]], precision=column[4], scale=column[5]) for column in description]
 
-    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch, None, None]:
+    def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch]:
         if self.connection.dialect.driver != "psycopg2":  # each driver has its own call for `copy`
             return super().batches(query, conversions)
         cursor: Any = self.connection.connection.cursor()
