@@ -70,7 +70,7 @@ def digits_of(declared: Any) -> tuple[int | None, int | None]:
 
 class Dialect:
     settings: tuple[str, ...] = ()
-    most_fetched = 100  # rows at once, all of which may turn out to be long
+    most_fetched = 30  # rows at once, all of which may turn out to be long
 
     def __init__(self, connection: sa.Connection) -> None:
         self.connection = connection
