@@ -120,6 +120,10 @@ class Trino(Engine):
         self.run(f"create or replace table {table} ({names}) as values {values}{'' if rows else ' with no data'}")
 
     def run(self, sql):
+        """A test's own SQL is PostgreSQL's, with its types and table functions."""
+        sql = re.sub(r"(?<= as )(text|timestamptz)(?=\))", lambda found: self.type(found[0]), sql)
+        at_one_time = r"(select * from \1_history where valid_from <= \2 and coalesce(valid_to > \2, true))"
+        sql = re.sub(r"(marts\.\w+)_as_of(\((?:[^()]|\((?:[^()]|\(\d\))*\))*\))", at_one_time, sql)
         return [tuple(row) for row in trino.query(self.port, self.qualify(sql))]
 
     def drop(self):
