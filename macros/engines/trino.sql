@@ -71,7 +71,7 @@
 {% endmacro %}
 
 
-{# Text that the other engines read, as Trino's casts need it. #}
+{# Text that the other engines read, as Trino's casts need it. Its cast of a real to text drops digits. #}
 {% macro trino_spellings() %}
     {% set truth = "regexp_replace(lower(trim({0})), '^(y|yes|on)$', 'true')" %}
     {% set infinity = "regexp_replace(trim({0}), '(?i)inf(inity)?$', 'Infinity')" %}
@@ -79,6 +79,7 @@
         'boolean': 'regexp_replace(' ~ truth ~ ", '^(n|no|off)$', 'false')",
         'float': 'regexp_replace(' ~ infinity ~ ", '(?i)^nan$', 'NaN')",
         'numeric': 'trim({0})',
+        'real': "if({0} is not null, cast(format('%s', {0}) as double))",
         'timestamptz': "replace({0}, 'T', ' ')",
     }) }}
 {% endmacro %}

@@ -19,7 +19,8 @@
         {% do untidy.extend([relation] if dbt_anchor.trino_is_untidy(history) else []) %}
     {% endfor %}
     {% for claim in dbt_anchor.trino_claims().values() if dbt_anchor.trino_is_untidy(claim.history) %}
-        {% do untidy.append(claim.relation) %}
+        {% set is_loaded = dbt_anchor.run_memory().verified.get(dbt_anchor.state_name(claim.relation)) %}
+        {% do untidy.extend([claim.relation] if is_loaded and dbt_anchor.existing(claim.relation) == 'table' else []) %}
     {% endfor %}
     {% for relation in untidy %}
         {% do dbt_anchor.run_sql('alter table ' ~ relation ~ ' execute optimize') %}

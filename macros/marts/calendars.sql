@@ -28,7 +28,7 @@
 {# SQL for the number of the period that `day` is in. #}
 {% macro period_number(calendar, day) %}
     {% set units = dbt.datediff(dbt_anchor.typed_literal(calendar.origin, 'date'), day, calendar.unit) | trim %}
-    {{ return(dbt_anchor.cast_to('floor(' ~ units ~ ' / ' ~ calendar.length ~ '.0)', 'integer')) }}
+    {{ return(dbt_anchor.cast_to('floor((' ~ units ~ ') / ' ~ calendar.length ~ '.0)', 'integer')) }}
 {% endmacro %}
 
 

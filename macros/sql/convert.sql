@@ -3,6 +3,9 @@
    and the columns of the row `renamed` that are its `key`, with their types. #}
 {% macro converted(value, given, type, zone, place, is_key=false) %}
     {% set family = dbt_anchor.type_family(given) %}
+    {% if given == 'real' and dbt_anchor.engine().spellings.real %}
+        {{ return(dbt_anchor.converted(dbt_anchor.respelled(value, 'real'), 'double', type, zone, place, is_key)) }}
+    {% endif %}
     {% set check = dict(place, value=value, type=type) %}
     {% if type == 'text' %}
         {{ return(dbt_anchor.as_text(value, given)) }}
