@@ -120,7 +120,7 @@ def test_with_the_state_lost_the_open_views_are_told_by_their_columns(duck):
     staff(duck)
     describe(duck, "", "")
     duck.build("2026-03-01")
-    duck.query("drop table intermediate._state")
+    duck.engine.lose_state()
     describe(duck, "hr", "legal")
     duck.build("2026-03-01", "--select", "_log")
     assert not {"employee_now", "employee_history", "staff_copy"} & {table for table, _ in open_columns(duck)}

@@ -52,7 +52,7 @@ def test_an_expired_value_stays_away_through_a_reread_a_restore_and_a_lost_state
     warehouse.query(
         "delete from intermediate.jrn_src__staff; insert into intermediate.jrn_src__staff select * from src.backup"
     )
-    warehouse.query("drop table intermediate._state")
+    warehouse.engine.lose_state()
     warehouse.build(None, "--full-refresh")
     assert not holders()
     warehouse.expect("marts.employee_history", "address pay", (None, 10), *(row[2:4] for row in STAFF[1:]))

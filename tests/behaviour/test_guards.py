@@ -179,12 +179,7 @@ def test_a_lost_journal_is_refused(clients):
 @everywhere
 def test_journals_are_enough_when_the_state_is_lost(clients):
     before = clients.snapshot()
-    is_bigquery = clients.engine.name == "bigquery"
-    clients.query(
-        f"drop schema {clients.engine.prefix}intermediate_state cascade"
-        if is_bigquery
-        else "drop table intermediate._state"
-    )
+    clients.engine.lose_state()
     clients.build("2026-03-03")
     assert clients.snapshot() == before
     clients.fill("clients", [("k1", "Bern", 2), ("k2", "Riga", 1)])

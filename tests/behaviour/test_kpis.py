@@ -146,7 +146,7 @@ def test_lost_and_restored_bookkeeping_changes_no_meaning(sales):
     sales.expect("marts.fct_dm_kpi_defined", "kpi_id version value", (1, 1, 1), (2, 1, 1), (2, 2, 2))
 
     restore()
-    if sales.engine.name != "bigquery":  # where the state is a table for each model
+    if sales.engine.name not in ("bigquery", "trino"):  # where each model's state is apart
         sales.query("delete from intermediate._state")
     sales.sheet(kpis=HEADER + one("kept", 3))
     sales.build("2026-01-05")

@@ -38,7 +38,7 @@ def test_members_give_rows_through_undo_erase_and_a_lost_state(duck):
 
     duck.command("undo postings --since 2026-03-02 --yes")
     duck.fill("postings", POSTINGS)
-    duck.query("drop table intermediate._state")
+    duck.engine.lose_state()
     duck.build("2026-03-03")
     expect_payroll(duck, kept, closed)
 

@@ -73,7 +73,7 @@ def test_a_takeover_outlives_its_source_and_its_state(clients):
     moves = [MOVES[0], ("Bern", "2026-03-02", "2026-03-03"), ("Riga", "2026-03-03", None)]
     clients.expect(*CITIES, *moves)
 
-    clients.query("drop table intermediate._state")
+    clients.engine.lose_state()
     clients.build("2026-03-05")
     clients.expect("marts.client_history", CITIES[1], *moves)
 

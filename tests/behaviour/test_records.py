@@ -21,10 +21,6 @@ def clients(warehouse):
     return warehouse
 
 
-def lose_state(warehouse):
-    warehouse.query("drop table intermediate._state")
-
-
 @on("duckdb", slow("postgres"))
 def test_refusals_fire_with_the_state_lost(clients):
     both = ATTRIBUTES + "client,tier,text,yes,crm,,1\nclient,tier,text,yes,loyalty,,2"
@@ -33,17 +29,17 @@ def test_refusals_fire_with_the_state_lost(clients):
     clients.fill("crm", [(1, 2, "tin")])
     history = [("gold", "2026-03-01", "2026-03-02"), ("tin", "2026-03-02", None)]
 
-    lose_state(clients)
+    clients.engine.lose_state()
     clients.sheet(sources=SOURCES.format("number"))
     clients.planned_build("2026-03-02", fails="The key of the feed src.crm has changed")
     clients.sheet(sources=SOURCES.format("id"))
     clients.build("2026-03-02", reset=["crm"])  # left in a job, so it is spent
     clients.expect(*TIERS, *history)
 
-    lose_state(clients)
+    clients.engine.lose_state()
     clients.sheet(attributes=ATTRIBUTES + "client,tier,text,yes,loyalty,,")
     clients.build("2026-03-03", fails="its past is in the journal of src.crm")
-    lose_state(clients)
+    clients.engine.lose_state()
     clients.query("drop table intermediate.jrn_src__crm cascade")
     clients.build("2026-03-03", fails="The journal of src.crm is gone")
     clients.expect(*TIERS, *history)
@@ -64,7 +60,7 @@ def test_only_undoing_its_own_load_moves_a_takeover(clients):
     load("09", 40, until="05")
     if clients.engine.name == "bigquery":
         return
-    lose_state(clients)
+    clients.engine.lose_state()
     clients.command("undo loyalty --since 2026-03-05 --before 2026-03-06 --yes")
     load("10", 40, until="09")
     clients.command("redo loyalty --since 2026-03-05 --before 2026-03-06 --yes")

@@ -198,7 +198,7 @@ def test_links_join_a_translated_past_and_outlast_a_cycle_a_lost_state_and_an_er
 
     warehouse.fill("links", links)
     warehouse.fill("new", [("Z", 900, None)])
-    warehouse.query("drop table intermediate._state")
+    warehouse.engine.lose_state()
     warehouse.build(day(7))
     # The key that gave the email has ended, but its group lives.
     warehouse.command("expire --yes")

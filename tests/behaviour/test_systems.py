@@ -155,7 +155,7 @@ def test_many_feeds_resent_rows_and_undone_loads_follow_the_rules(warehouse, see
             arguments = {"periods": {name: list(map(day, ends)) for name, ends in mended.items()}, "is_redo": now == 30}
             warehouse.dbt("run-operation", "mend_all", "--args", str(arguments))
         if now == STATE_LOST:
-            warehouse.query("drop table intermediate._state")
+            warehouse.engine.lose_state()
         if now == RESET:
             feeds["live"] = sources["live"].feed = Feed("current", is_timed=False)
         for name, source in sources.items():

@@ -54,6 +54,11 @@ class Engine:
     def values(self, columns, rows):
         return ", ".join(f"({', '.join(map(self.literal, row, columns.values()))})" for row in rows)
 
+    def lose_state(self):
+        self.run(
+            f"drop schema {self.prefix}intermediate_state cascade" if self.prefix else "drop table intermediate._state"
+        )
+
     def drop(self):
         pass
 

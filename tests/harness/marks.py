@@ -14,7 +14,7 @@ def slow(engine):
 
 def on(*engines):
     """For a test that takes `warehouse`, which is otherwise on DuckDB and, among the slow tests, PostgreSQL."""
-    if os.environ.get("TRINO_ALL") and BIGQUERY in engines and TRINO not in engines:
+    if os.environ.get("TRINO_ALL") and len(engines) > 1 and TRINO not in engines:
         engines = (*engines, TRINO)
     return pytest.mark.parametrize("engine", engines, indirect=True)
 
