@@ -112,6 +112,7 @@ def _keys_and_lives(anchor: Anchor) -> list[Node]:
         "feed": _journals([(feed, feed.successor) for feed in anchor.feeds]),
         "keyed_by": [ref(feed.journal) for feed in anchor.keyed_by],
         "links": anchor.same_as and ref(anchor.same_as.table),
+        "materialized": anchor.row.materialized or None,
     }
     named_by = [(ref(feed.journal), columns) for feed, columns in anchor.named_by]
     feeds = [*anchor.feeds, *anchor.keyed_by, *(feed for feed, _ in anchor.named_by)]

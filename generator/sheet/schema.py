@@ -18,6 +18,7 @@ OPTIONS = ("description", "label")
 GRAINS = ("day", "week", "month")
 AGGREGATES = ("count", "count_distinct", "sum", "avg", "min", "max", "first")
 SEVERITIES = ("error", "warn")
+MATERIALIZATIONS = ("table", "view")
 YES_NO = ("yes", "no")
 TYPE_NAMES = (*SPELLINGS, "numeric(18,2)")
 
@@ -113,6 +114,12 @@ class AnchorRow(Row):
         "The anchor's own feeds, as a list. A key is living while any of them has it. The first is the default "
         "for attributes and ties. Blank for an anchor known only through ties.",
         (),
+    )
+    materialized: Annotated[str, PlainValidator(v.one_of("materialization", *MATERIALIZATIONS))] = column(
+        "table stores its keys, attributes and ties. view reads them from the journals, which loads faster and takes "
+        "less space, but is slower to scan. Default: the var anchor_materialized, or else table.",
+        "",
+        MATERIALIZATIONS,
     )
     domain: v.Name = column("The business area, which gives the folder.", "core")
     description: v.Text = column("What one key stands for.", "")

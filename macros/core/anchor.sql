@@ -1,7 +1,8 @@
 {# An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by`
    those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie
-   names it. `links` is the ref of its `same_as` table, if it has one. #}
-{% macro anchor(name, key_type, feed=none, keyed_by=[], named_by=[], links=none) %}
+   names it. `links` is the ref of its `same_as` table, if it has one. `materialized`, table or view, holds for its
+   attributes and ties too. #}
+{% macro anchor(name, key_type, feed=none, keyed_by=[], named_by=[], links=none, materialized=none) %}
     {% set id, bk = dbt_anchor.id_column(name), dbt_anchor.business_key_column(name) %}
     {% set bk_type = dbt_anchor.business_key_type(key_type) %}
     {% set layout = {
@@ -12,10 +13,14 @@
     {% set spec = {
         'steps': 'anchor_steps', 'definition': [key_type, feed is not none], 'layout': layout,
         'inputs': dbt_anchor.anchor_inputs(key_type, feed, keyed_by, named_by) if execute,
-        'id_column': id, 'bk_column': bk, 'key_type': key_type, 'has_own_feed': feed is not none} %}
+        'id_column': id, 'bk_column': bk, 'key_type': key_type, 'has_own_feed': feed is not none,
+        'materialized': materialized, 'keeps_keys': true} %}
     {% set meta = {
         'table_type': 'anchor', 'name': name, 'anchor': name, 'data_type': bk_type, 'key_type': key_type,
         'id_column': id, 'value_column': bk, 'historized': false} %}
+    {% if materialized %}
+        {% do meta.update(materialized=materialized) %}
+    {% endif %}
     {% if links is not none %}
         {% do spec.update(linked=[name], reads_all_when_relinked=name if feed is none) %}
         {% do meta.update(has_links=true) %}
@@ -27,7 +32,8 @@
 {# An input's `parts` are the journal's columns that have the business key. #}
 {% macro anchor_inputs(key_type, feed, keyed_by, named_by) %}
     {% set key = dbt_anchor.key_columns(key_type | length) %}
-    {% set by_key = {'ids': ['_id'], 'parts': key, 'aspect': '_keys', 'types': dict(zip(key, key_type))} %}
+    {% set by_key = {'ids': ['_id'], 'parts': ['_bk'] if key | length > 1 else key, 'aspect': '_keys',
+        'types': dict(zip(key, key_type))} %}
     {% set inputs = dbt_anchor.own_inputs(feed, by_key) if feed is not none else [] %}
     {% for journal in keyed_by %}
         {% do inputs.append(dict(by_key, journal=dbt_anchor.unsampled(journal))) %}
@@ -61,7 +67,7 @@
     {% for cursor in decision.cursors if cursor.is_due or not is_partial %}
         {% set condition = dbt_anchor.is_unread(cursor) if is_partial else dbt_anchor.is_read(cursor) %}
         {% do named.append(dbt_anchor.named_keys(cursor, spec.key_type, '_loaded_at',
-            cursor.journal ~ ' where ' ~ condition)) %}
+            (cursor.rows or cursor.journal) ~ ' where ' ~ condition)) %}
     {% endfor %}
     {% set steps, links, mode = [], decision.links.values() | first | default(none), decision.mode %}
     {% if links %}
@@ -85,7 +91,7 @@
         {% do steps.append(('key_ends', 'select distinct _id, {} as deleted_ts from ({}) as _survivors'.format(
             dbt_anchor.cast_to('null', 'timestamptz'), survivors))) %}
     {% endif %}
-    {{ return(steps + [('wanted', dbt_anchor.anchor_rows(spec, 'key_ends' in steps | map('first')))]) }}
+    {{ return(steps + [('wanted', dbt_anchor.anchor_rows(spec, 'key_ends' in steps | map('first'), links))]) }}
 {% endmacro %}
 
 
@@ -132,57 +138,57 @@
 
 
 {# Steps that end in `key_ends`: each key that an own feed states, and when the last of its intervals ended. A
-   survivor has those of its whole group, so a merged key is left as one that is inferred. #}
+   survivor has those of its whole group, so a merged key is left as one that is inferred. Other keys carry
+   their business key along, so that a filter on it reaches the journals' indexes. #}
 {% macro key_end_steps(spec, own, mode, links) %}
     {% set statements = [] %}
     {% for cursor in own %}
-        {% set columns = '_id, {} as _input, _valid_from, {} as _valid_to, _is_end'.format(
-            loop.index, dbt_anchor.statement_end(cursor)) %}
+        {% set columns = '_id, {} as _bk, {} as _input, _valid_from, {} as _valid_to, _is_end'.format(
+            dbt_anchor.quoted(cursor.parts | first), loop.index, dbt_anchor.statement_end(cursor)) %}
         {% do statements.append(dbt_anchor.standing(cursor, columns, mode, 'select _id from named_keys')) %}
     {% endfor %}
     {% if mode == 'appended' %}
         {# A stored row stands in for the key's past: living since ever, until its deleted_ts. #}
         {% do statements.append('select {}, 1, {}, deleted_ts, false from existing where not is_inferred'.format(
-            dbt_anchor.quoted(spec.id_column), dbt_anchor.time_literal('0001-01-02 00:00:00+00:00'))) %}
+            dbt_anchor.column_list([spec.id_column, spec.bk_column]),
+            dbt_anchor.time_literal('0001-01-02 00:00:00+00:00'))) %}
     {% endif %}
     {% set next_from = 'lead(_valid_from) over timeline' %}
     {% set intervals %}
-    select _id, _valid_from, _is_end, {{ dbt_anchor.earlier_end('_valid_to', next_from) }} as _until
+    select _id, _bk, _valid_from, _is_end, {{ dbt_anchor.earlier_end('_valid_to', next_from) }} as _until
     from own_statements
-    window timeline as (partition by _id, _input order by _valid_from)
+    window timeline as (partition by _id, _bk, _input order by _valid_from)
     {% endset %}
     {% if links %}
         {% set intervals = dbt_anchor.as_survivors(
             '(' ~ intervals ~ ')', ['_id', '_valid_from', '_is_end', '_until'], {'_id': links}) %}
     {% endif %}
+    {% set key = '_id' if links else '_id, _bk' %}
     {% set ends %}
-    select _id,
+    select {{ key }},
         case when count(case when not _is_end and _until is null then 1 end) = 0
             then coalesce(max(case when not _is_end and _until > _valid_from then _until end), min(_valid_from))
         end as deleted_ts
     from own_intervals
-    group by _id
+    group by {{ key }}
     {% endset %}
     {{ return([('own_statements', dbt_anchor.union_all(statements)), ('own_intervals', intervals),
         ('key_ends', ends)]) }}
 {% endmacro %}
 
 
-{% macro anchor_rows(spec, has_ends) -%}
+{# Not a join of the two steps, which a planner that expects few keys runs as a loop. #}
+{% macro anchor_rows(spec, has_ends, links) -%}
     {%- set id, bk = dbt_anchor.quoted_all([spec.id_column, spec.bk_column]) -%}
-    select named._id as {{ id }}, named._bk as {{ bk }}, named._earliest as insert_ts,
-        {%- if has_ends %}
-        key_ends.deleted_ts, key_ends._id is null as is_inferred
-        {%- else %}
-        {{ dbt_anchor.cast_to('null', 'timestamptz') }} as deleted_ts, {{ spec.has_own_feed | lower }} as is_inferred
-        {%- endif %}
+    {%- set no_time = dbt_anchor.cast_to('null', 'timestamptz') -%}
+    select _id as {{ id }}, _bk as {{ bk }}, min(_earliest) as insert_ts, max(_ended_at) as deleted_ts,
+        {{ 'count(_earliest) = count(*)' if has_ends or spec.has_own_feed else 'false' }} as is_inferred
     from (
-        select _id, {{ dbt_anchor.fragment('any_uuid', '_bk') if spec.key_type == ['uuid'] else 'min(_bk)' }} as _bk,
-            min(_earliest) as _earliest
-        from named_keys
-        group by _id
-    ) as named
-    {%- if has_ends %}
-    left join key_ends on key_ends._id = named._id
-    {%- endif %}
+        select _id, _bk, _earliest, {{ no_time }} as _ended_at from named_keys
+        {%- if has_ends %}
+        union all
+        select _id, _bk, {{ no_time }}, deleted_ts from key_ends{{ ' join named_keys using (_id)' if links }}
+        {%- endif %}
+    ) as mentions
+    group by _id, _bk
 {%- endmacro %}

@@ -1,5 +1,5 @@
 {# What the next build does to a core table. Beside the usual, the decision has the `cursors`, those of its
-   `links`, and the `mode`. #}
+   `links`, the `mode`, and whether it `defines_view`. #}
 
 {% macro decide_core(spec, known) %}
     {% set cursors = [] %}
@@ -15,26 +15,55 @@
     {% set cursors = cursors | rejectattr('waits_for') | list %}
     {% set definition = dbt_anchor.fingerprint([
         spec.definition, cursors | map(attribute='name') | list, cursors | map(attribute='takeover_at') | list]) %}
-    {% set reshaping = dbt_anchor.shape_alterations(known, spec.layout) %}
-    {% set alterations = reshaping and (dbt_anchor.widenings(spec, known, cursors) or reshaping) %}
-    {% set links = linking.cursors %}
-    {% set reason = dbt_anchor.rebuild_reason(known, cursors, links, definition, alterations) %}
+    {% set links, form = linking.cursors, dbt_anchor.core_form(spec, known, cursors) %}
+    {% set reason = dbt_anchor.rebuild_reason(known, cursors, links, definition, form) %}
+    {% set is_redefined = form.view and form.view.hash != known.state.get('view', {}).get('hash') %}
     {% set is_due = (cursors + links.values() | list) | selectattr('is_due') | list | length > 0 %}
-    {% if not (reason or is_due or known.docs != known.state.docs) %}
+    {% set is_restated = reason or is_redefined or known.docs != known.state.docs %}
+    {% if not (is_restated or is_due) %}
         {{ return(dbt_anchor.decision('idle', 'its journals have nothing new for it', known.state)) }}
     {% endif %}
 
     {% set mode = dbt_anchor.core_mode(spec, known, cursors, links, reason) if reason or is_due else none %}
-    {# After an undo, a row's insert_ts may be that of a load which no longer counts. #}
-    {% set layout = dict(spec.layout, stamp=none) if cursors | selectattr('was_undone') | list else spec.layout %}
+    {% set layout = dict(spec.layout, is_signed=not form.view, parents={}) %}
+    {% for name, parent in spec.layout.parents.items()
+        if not known.states.get(dbt_anchor.state_name(parent.relation), {}).view %}
+        {% do layout.parents.update({name: parent}) %}
+    {% endfor %}
+    {% if cursors | selectattr('was_undone') | list %}
+        {# After an undo, a row's insert_ts may be that of a load which no longer counts. #}
+        {% do layout.update(stamp=none) %}
+    {% endif %}
     {% set generation = known.token if mode in ('all', 'first') else known.state.generation %}
     {% set news = 'the changed links' if links.values() | selectattr('is_due') | list else 'the new batches' %}
+    {% set state = dict(dbt_anchor.core_state(spec, cursors, definition, generation), links=linking.read) %}
+    {% do state.update(dbt_anchor.subset(form, ('view', 'has_kept_keys') | select('in', form))) %}
     {{ return(dbt_anchor.decision(
         'create' if not known.exists else 'rebuild' if reason else 'load', reason or 'it reads ' ~ news,
-        dict(dbt_anchor.core_state(spec, cursors, definition, generation), links=linking.read), alterations,
-        dbt_anchor.core_refusals(spec, known, cursors) if reason else [],
+        state, form.alterations, dbt_anchor.core_refusals(spec, known, cursors) if reason else [],
         cursors=cursors, links=links, mode=mode, layout=layout, is_altered=known.facts.is_altered is true,
-        keeps_keys=known.exists and not cursors | selectattr('was_reset') | list)) }}
+        keeps_keys=form.keeps_keys, defines_view=is_restated)) }}
+{% endmacro %}
+
+
+{# The `view` that it is to be, or else the `alterations` that make it the table. An anchor that `has_kept_keys` is a
+   table, as no journal that it reads has those. #}
+{% macro core_form(spec, known, cursors) %}
+    {% set was_view = known.facts.get('is_view', 'view' in known.state) %}
+    {% set form = {'keeps_keys': known.exists and not cursors | selectattr('was_reset') | list, 'alterations': []} %}
+    {% if form.keeps_keys and known.facts.get('has_kept_keys', known.state.has_kept_keys) %}
+        {% do form.update(has_kept_keys=true) %}
+    {% endif %}
+    {% set reshaping = dbt_anchor.shape_alterations(known, spec.layout) %}
+    {% if spec.may_be_view and not form.has_kept_keys %}
+        {% do form.update(view=dbt_anchor.core_view(spec, cursors), switch=not was_view and 'it becomes a view') %}
+    {% elif was_view and known.exists %}
+        {% set verb = 'store' if form.has_kept_keys else 'reshape' %}
+        {% do form.update(alterations=[dbt_anchor.alteration(verb, 'store its rows')], switch='it becomes a table') %}
+    {% elif reshaping %}
+        {% do form.update(alterations=dbt_anchor.widenings(spec, known, cursors) or reshaping) %}
+    {% endif %}
+    {{ return(dict(form, is_reshaped=reshaping)) }}
 {% endmacro %}
 
 
@@ -59,14 +88,16 @@
 
 
 {# Why the unread batches can't bring the table up to date, if they can't. #}
-{% macro rebuild_reason(known, cursors, links, definition, alterations) %}
+{% macro rebuild_reason(known, cursors, links, definition, form) %}
     {% set reasons = [
         (not known.exists, 'it is new'),
-        (not known.state.signature, 'it has no state of this format, so it is checked against its journals'),
+        (form.switch, form.switch),
+        (not (known.state.view if form.view else known.state.signature),
+            'it has no state of this format, so it is checked against its journals'),
         (known.facts.is_altered, 'something other than a load has changed it'),
         (cursors | selectattr('was_reset') | list, 'its feed was reset'),
         (cursors | selectattr('was_undone') | list, 'loads were undone or redone'),
-        (alterations, 'its columns have changed'),
+        (form.is_reshaped, 'its columns have changed'),
         (known.state.definition != definition, 'its feeds have changed, or one has taken over'),
         (cursors | selectattr('is_new') | list, 'its journal was altered or restored'),
         (links | sort != (known.state.links or {}) | sort, 'same-as links were added or removed'),

@@ -1,7 +1,7 @@
 {# The intervals in which each key of an anchor was living, which is where its history in a mart runs. It takes the
    anchor's arguments. A key lives while any own feed has it, and before that from its earliest statement in another
    feed keyed by the anchor. With no own feed it lives on from when anything first named it. #}
-{% macro life(name, key_type, feed=none, keyed_by=[], named_by=[], links=none) %}
+{% macro life(name, key_type, feed=none, keyed_by=[], named_by=[], links=none, materialized=none) %}
     {% set id, has_own_feed = dbt_anchor.id_column(name), feed is not none %}
     {% set layout = {
         'columns': {id: 'uuid', 'valid_from': 'timestamptz', 'valid_to': 'timestamptz'},
@@ -10,6 +10,7 @@
     {% set spec = {
         'steps': 'life_steps' if has_own_feed else 'first_named_steps', 'reads_all_when_late': not has_own_feed,
         'definition': [key_type, has_own_feed], 'layout': layout, 'id_column': id, 'key_type': key_type,
+        'materialized': materialized,
         'inputs': dbt_anchor.anchor_inputs(key_type, feed, keyed_by, [] if has_own_feed else named_by) if execute} %}
     {% if links is not none %}
         {% do spec.update(linked=[name], reads_all_when_relinked=name if not has_own_feed) %}

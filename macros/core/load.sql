@@ -4,7 +4,9 @@
    all       every key, from the whole journals
    first     the same, when the one journal has one row a key and so needs no sorting
    touched   the keys in the unread batches, from all their statements
-   appended  the same keys, from the unread batches and the table's own rows, when nothing came late #}
+   appended  the same keys, from the unread batches and the table's own rows, when nothing came late
+
+   A spec with its anchor's choice as `materialized` may become a view: see view.sql. #}
 
 {% macro core_model(spec, meta) %}
     {% do config(materialized='anchor_table', schema='intermediate', meta=meta) %}
@@ -17,6 +19,7 @@
         {% do anchors.append(dbt_anchor.links_relation(anchor)) %}
     {% endfor %}
     {% set spec = dict(spec, kind='core', can_idle=true, relation=dbt_anchor.unsampled(this), node=model,
+        may_be_view=dbt_anchor.may_be_view(spec),
         reads=spec.inputs | map(attribute='journal') | list + successors + anchors,
         feed_name=spec.inputs and dbt_anchor.state_of((spec.inputs | first).journal).feed) %}
     {% if dbt_anchor.is_planning() %}
@@ -49,16 +52,28 @@
 
 
 {% macro observe_core(spec, known) %}
-    {% set is_altered = dbt_anchor.is_altered(spec.relation, known) %}
-    {% set unsure = [] %}
-    {% for input in spec.inputs if not dbt_anchor.is_verified(input.journal) %}
-        {% do unsure.append(dbt_anchor.input_name(input.journal, input.ids)) %}
+    {% set is_view = known.exists and dbt_anchor.existing(spec.relation) == 'view' %}
+    {% set is_altered = not is_view and dbt_anchor.is_altered(spec.relation, known) %}
+    {% set unsure, names = [], [] %}
+    {% for input in spec.inputs %}
+        {% do names.append(dbt_anchor.input_name(input.journal, input.ids)) %}
     {% endfor %}
+    {% for input, name in zip(spec.inputs, names) if not dbt_anchor.is_verified(input.journal) %}
+        {% do unsure.append(name) %}
+    {% endfor %}
+    {# A view would lose such keys when it loses an input, and a table when it becomes a view. #}
+    {% if is_view %}
+        {% set may_lose_keys = not known.state.view or known.state.inputs | rejectattr('name', 'in', names) | list %}
+    {% else %}
+        {% set may_lose_keys = spec.may_be_view and (known.request.is_full_refresh or not known.state.has_kept_keys) %}
+    {% endif %}
+    {% set is_asked = spec.keeps_keys and known.exists and may_lose_keys %}
     {% set types = dbt_anchor.stored_types(spec.relation, [known.state.types or {}, spec.layout.columns])
         if is_altered %}
     {% set may_be_ahead = is_altered and spec.owners and (spec.owners | first).name in types and 'insert_ts' in types %}
     {{ return({
-        'is_altered': is_altered, 'unsure': unsure, 'types': types,
+        'is_altered': is_altered, 'unsure': unsure, 'types': types, 'is_view': is_view,
+        'has_kept_keys': dbt_anchor.has_kept_keys(spec) if is_asked else known.state.has_kept_keys is true,
         'unexplained_load': dbt_anchor.unexplained_load(spec, known) if may_be_ahead}) }}
 {% endmacro %}
 
@@ -109,7 +124,9 @@ where insert_ts > {{ dbt_anchor.time_literal(known.state.loaded_at or '1900-01-0
 
 
 {% macro load_core(spec, decision, known) %}
-    {% if not decision.cursors or not decision.mode %}
+    {% if decision.state.view %}
+        {{ return(dbt_anchor.load_core_view(spec, decision, known)) }}
+    {% elif not decision.cursors or not decision.mode %}
         {{ return({}) }}
     {% endif %}
     {% set steps, columns = dbt_anchor[spec.steps](spec, decision), decision.layout.columns %}

@@ -54,6 +54,7 @@
         'steps': 'timeline_steps', 'definition': layout.columns | list, 'inputs': dbt_anchor.own_inputs(journal, input),
         'layout': dict(layout, indexes=[] if is_attribute else [[value_column]]),
         'owners': owners, 'value': value, 'historized': historized, 'holds_values_of': [id_column] if is_attribute,
+        'materialized': dbt_anchor.anchor_table(meta.anchor).get('materialized'),
         'linked': dbt_anchor.linked_among(ends | map(attribute='anchor')),
     }, meta)) }}
 {% endmacro %}

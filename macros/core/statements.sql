@@ -1,4 +1,5 @@
-{# Queries of a journal's statements, for a cursor. An input with no batches given stands for the whole journal. #}
+{# Queries of a journal's statements, for a cursor. An input with no batches given stands for the whole journal,
+   and one with `rows` reads those in the journal's place. #}
 
 {% macro is_read(cursor) %}
     {{ return('_void_reason is null' ~ (' and _batch <= ' ~ cursor.upto if 'upto' in cursor else '')) }}
@@ -30,7 +31,7 @@
 {# The statements that stand, as a query of the journal's `columns`. `mode` is one of those in core/load.sql, and
    `touched` a query of the ids that the mode 'touched' wants. The journal's marks tell only of all its batches. #}
 {% macro standing(cursor, columns, mode, touched=none) -%}
-    {%- set rows = cursor.journal -%}
+    {%- set rows = cursor.rows or cursor.journal -%}
     {%- set condition = dbt_anchor.is_unread(cursor) if mode == 'appended' else dbt_anchor.is_read(cursor) -%}
     {%- if mode == 'touched' -%}
         {%- set condition = condition ~ ' and _id in (' ~ touched ~ ')' -%}

@@ -6,9 +6,10 @@
     {% if decision.links %}
         {{ return(dbt_anchor.linked_timeline_steps(spec, decision)) }}
     {% elif mode == 'first' %}
-        {% set statements = dbt_anchor.timeline_statements(spec, cursors | first, 1, mode) %}
-        {% set wanted = dbt_anchor.with_target_ids(spec)
-            if value and value.anchor else 'select * from statements where _holds' %}
+        {# A view depends on its journals alone, so it hashes a tie's targets itself. #}
+        {% set looks_up = value and value.anchor and not cursors[0].rows %}
+        {% set statements = dbt_anchor.timeline_statements(spec, cursors | first, 1, mode if looks_up else 'all') %}
+        {% set wanted = dbt_anchor.with_target_ids(spec) if looks_up else 'select * from statements where _holds' %}
         {{ return([('statements', statements), ('wanted', wanted)]) }}
     {% endif %}
 

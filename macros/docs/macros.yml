@@ -96,6 +96,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "alter_store"
+    config:
+      "docs":
+        "show": false
   - name: "alter_succession"
     config:
       "docs":
@@ -125,7 +129,7 @@ macros:
       "docs":
         "show": false
   - name: "anchor"
-    description: "An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by` those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie names it. `links` is the ref of its `same_as` table, if it has one. A generated model is one call of this, and you can write the same by hand."
+    description: "An anchor: every key that any journal has named. `feed` is its own feed's journal or a list of several, `keyed_by` those of its attributes and many-to-one ties, and `named_by` pairs of a journal and the columns in which a tie names it. `links` is the ref of its `same_as` table, if it has one. `materialized`, table or view, holds for its attributes and ties too. A generated model is one call of this, and you can write the same by hand."
   - name: "anchor_and_life"
     config:
       "docs":
@@ -175,6 +179,10 @@ macros:
       "docs":
         "show": false
   - name: "as_boolean_or_float"
+    config:
+      "docs":
+        "show": false
+  - name: "as_built"
     config:
       "docs":
         "show": false
@@ -672,6 +680,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "claim_core_views"
+    config:
+      "docs":
+        "show": false
   - name: "claim_readers"
     config:
       "docs":
@@ -836,6 +848,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "core_form"
+    config:
+      "docs":
+        "show": false
   - name: "core_mode"
     config:
       "docs":
@@ -857,6 +873,14 @@ macros:
       "docs":
         "show": false
   - name: "core_table"
+    config:
+      "docs":
+        "show": false
+  - name: "core_view"
+    config:
+      "docs":
+        "show": false
+  - name: "core_view_query"
     config:
       "docs":
         "show": false
@@ -1618,6 +1642,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "has_kept_keys"
+    config:
+      "docs":
+        "show": false
   - name: "has_key"
     config:
       "docs":
@@ -2212,6 +2240,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "load_core_view"
+    config:
+      "docs":
+        "show": false
   - name: "load_journal"
     config:
       "docs":
@@ -2414,6 +2446,10 @@ macros:
       "docs":
         "show": false
   - name: "may_be_dated_by_window"
+    config:
+      "docs":
+        "show": false
+  - name: "may_be_view"
     config:
       "docs":
         "show": false
@@ -3438,6 +3474,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "size_hint"
+    config:
+      "docs":
+        "show": false
   - name: "slice_steps"
     config:
       "docs":
@@ -4158,6 +4198,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "view_branches"
+    config:
+      "docs":
+        "show": false
   - name: "view_decision"
     config:
       "docs":
@@ -4171,6 +4215,10 @@ macros:
       "docs":
         "show": false
   - name: "wanted_query"
+    config:
+      "docs":
+        "show": false
+  - name: "wants_views"
     config:
       "docs":
         "show": false

@@ -37,8 +37,16 @@
             {{ return(false) }}
         {% endif %}
     {% endif %}
-    {% set moves = decision.alterations | selectattr('verb', 'in', ['set_aside', 'rename', 'widen', 'reshape']) %}
-    {% set readers = dbt_anchor.claim_readers(spec.relation) if moves | list else [] %}
+    {% set moves = decision.alterations | selectattr('verb', 'in', ['set_aside', 'rename', 'widen', 'reshape'])
+        | list %}
+    {% set readers = dbt_anchor.claim_readers(spec.relation) if moves else [] %}
+    {% set views = dbt_anchor.claim_core_views(spec.relation, decision.altered_state)
+        if moves and spec.kind == 'journal' else [] %}
+    {% for view in views if dbt_anchor.state_of(view).inputs | length > 1 %}
+        {# PostgreSQL could not put back a union of two journals, of which one has another type by then. #}
+        {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ view) %}
+        {% do dbt_anchor.define_view(view, {'query': dbt_anchor.empty_query(columns)}) %}
+    {% endfor %}
     {% for alteration in decision.alterations if alteration.verb == 'reshape' %}
         {# On PostgreSQL a view would go with a column that it reads. #}
         {% do dbt_anchor.refit_readers(readers, {'types': alteration.kept}) %}
@@ -50,6 +58,10 @@
         {% do dbt_anchor['alter_' ~ alteration.verb](spec.relation, alteration, decision.layout) %}
     {% endfor %}
     {% do dbt_anchor.refit_readers(readers, decision.altered_state or decision.state) %}
+    {% for view in views %}
+        {% do dbt_anchor.define_view(view, {'query': dbt_anchor.core_view_query(
+            dbt_anchor.state_of(view), none, {spec.relation.identifier: decision.altered_state})}) %}
+    {% endfor %}
     {% if is_stepwise and decision.altered_state %}
         {{ return(dbt_anchor.commit_state(spec.relation, dict(decision.altered_state, signature=none)) is not none) }}
     {% endif %}

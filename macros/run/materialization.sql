@@ -69,6 +69,7 @@
     {% do load.spec.update({'query': sql}) %}
     {% do dbt_anchor.refuse_all(dbt_anchor.policy_refusals(load.spec)) %}
     {% do dbt_anchor.apply(load) %}
+    {% set relation = dbt_anchor.as_built(relation) %}
     {% if load.rows %}
         {# A policy may have come since the first look. None can since the source was read. #}
         {% do dbt_anchor.refuse_all(dbt_anchor.thinned_source_refusals(load.spec)) %}
@@ -92,6 +93,12 @@
 {% endmacro %}
 
 
+{# A core table's model may have made a view. #}
+{% macro as_built(relation) %}
+    {{ return(relation.incorporate(type='view') if dbt_anchor.state_of(relation).get('view', {}).query else relation) }}
+{% endmacro %}
+
+
 {% macro close_load(load, started_at) %}
     {% set relation = load.spec.relation %}
     {% if dbt_anchor.engine().has_transactions %}
@@ -100,7 +107,7 @@
         {% do dbt_anchor.dispatch('commit_session')() %}
         {% do load.update({'is_logged': true}) %}
     {% endif %}
-    {% do dbt_anchor.note_existing(relation) %}
+    {% do dbt_anchor.note_existing(dbt_anchor.as_built(relation)) %}
     {% do dbt_anchor.run_memory().verified.update({dbt_anchor.state_name(relation): true}) %}
     {% for warning in load.warnings %}
         {% do exceptions.warn(warning) %}

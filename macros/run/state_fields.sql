@@ -44,7 +44,8 @@
 
 {# `joined_journals` names the journals of an attribute or a tie that has several, each of which holds part of its past.
    `generation` is replaced when the table is computed from the start, so that its marts are too. `links` has, by
-   anchor, the generation and the revision of the same-as links that it has read. #}
+   anchor, the generation and the revision of the same-as links that it has read. Only a view has a `view`, and
+   `has_kept_keys` is there only if that keeps an anchor from being one: see core/view.sql. #}
 {% macro core_fields() %}
     {{ return({
         'recorded': {'joined_journals': []},

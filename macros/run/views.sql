@@ -58,7 +58,7 @@
 
 {% macro define_described_view(spec, view) %}
     {% do dbt_anchor.define_view(spec.relation, view) %}
-    {% do dbt_anchor.store_descriptions(spec.relation, view.columns, spec.node) %}
+    {% do dbt_anchor.store_descriptions(spec.relation.incorporate(type='view'), view.columns, spec.node) %}
 {% endmacro %}
 
 

@@ -35,7 +35,7 @@ def entity_page(session: Session, name: str = "", row: str = "") -> None:
     with frame(session, "Model", lambda: model_items(session, now("domain") or "core"), place) as view:
         if not row_page(view, key, now, place, "/") or not key:
             return
-        form(view, key, ["name", "key_type", "feed", "domain", "description"])
+        form(view, key, ["name", "key_type", "feed", "materialized", "domain", "description"])
         picture(view, lambda: diagram.of_anchors([found]) if (found := anchor()) else "", "near")
 
         heading("Attributes")
