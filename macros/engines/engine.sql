@@ -107,7 +107,6 @@
         'exact': 'cast({0} as numeric(38, 18))',
         'date_text': 'cast({0} as text)',
         'uuid': 'cast({0} as uuid)',
-        'any_uuid': 'min({0})',
         'in_byte_order': '{0}',
         'instant': 'timezone({1}, cast({0} as timestamp))',
         'local_time': 'timezone({1}, {0})',
