@@ -1,9 +1,13 @@
 {# Finds damage done by hand to an anchor and its `tables`: ids that the anchor lacks, and intervals that overlap or
-   are empty. A load causes neither and mends both, so only `dbt test` reads the tables. #}
+   are empty. A load causes neither and mends both, so only `dbt test` reads the tables. A view shows a load before
+   its anchors do, and is passed over until then. #}
 {% test intact(model, tables=[]) %}
     {% set checks = [] %}
     {% for relation in tables if execute and flags.WHICH != 'build' and dbt_anchor.existing(relation) %}
-        {% do checks.extend(dbt_anchor.damage_queries(dbt_anchor.core_table(relation.identifier))) %}
+        {% set state = dbt_anchor.state_of(relation) %}
+        {% if not (state.view and dbt_anchor.journal_ahead_of(none, state)) %}
+            {% do checks.extend(dbt_anchor.damage_queries(dbt_anchor.core_table(relation.identifier))) %}
+        {% endif %}
     {% endfor %}
     {% set most = (dbt_anchor.engine().most_stages or 0) // 6 if execute %}
     {% if most and checks | length > most %}

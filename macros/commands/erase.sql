@@ -45,7 +45,7 @@
         {% endif %}
     {% endfor %}
     {% if is_confirmed %}
-        {% do dbt_anchor.dispatch('forget_values')(amendments | map(attribute='relation') | list) %}
+        {% do dbt_anchor.forget_values_in(amendments | map(attribute='relation')) %}
     {% endif %}
     {{ return({
         'tables': names | unique | list,
@@ -95,8 +95,17 @@
     {% for node in graph.nodes.values() if node.resource_type == 'model' and node.name in models %}
         {% do relations.append(dbt_anchor.own_relation_of(node)) %}
     {% endfor %}
-    {% do dbt_anchor.dispatch('forget_values')(relations) %}
+    {% do dbt_anchor.forget_values_in(relations) %}
     {% do dbt_anchor.give_answer({}) %}
+{% endmacro %}
+
+
+{% macro forget_values_in(relations) %}
+    {% set tables = [] %}
+    {% for relation in relations if dbt_anchor.existing(relation) != 'view' %}
+        {% do tables.append(relation) %}
+    {% endfor %}
+    {% do dbt_anchor.dispatch('forget_values')(tables) %}
 {% endmacro %}
 
 
@@ -163,7 +172,7 @@
     {% elif state.kind == 'core' %}
         {% do state.update({'generation': dbt_anchor.new_token()}) %}
     {% endif %}
-    {% if not state.signature %}
+    {% if not (state.signature or state.view) %}
         {{ return(dbt_anchor.run_all(statements) is not none) }}
     {% endif %}
     {{ return(dbt_anchor.commit_signed(spec.relation, state, statements, is_signed) is not none) }}

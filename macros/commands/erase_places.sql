@@ -50,9 +50,9 @@
 {% endmacro %}
 
 
-{% macro tables_beside_log() %}
+{% macro tables_beside_log(types=['table']) %}
     {% set relations = [] %}
-    {% for name, type in dbt_anchor.relations_in_schema(dbt_anchor.log_relation()) | dictsort if type == 'table' %}
+    {% for name, type in dbt_anchor.relations_in_schema(dbt_anchor.log_relation()) | dictsort if type in types %}
         {% do relations.append(dbt_anchor.beside_log(name)) %}
     {% endfor %}
     {{ return(relations) }}
@@ -66,6 +66,9 @@
     {% for relation in dbt_anchor.attribute_tables(removal) %}
         {% if removal.only and relation.identifier in models %}
             {% do places.append({'rebuilt': models[relation.identifier].name}) %}
+        {% elif dbt_anchor.existing(relation) == 'view' %}
+            {# It holds nothing, but its next generation tells its marts. #}
+            {% do places.append({'relation': relation, 'statements': []}) %}
         {% else %}
             {% do places.append(dbt_anchor.deletion_of_keys(relation, removal)) %}
         {% endif %}
@@ -105,10 +108,10 @@
 {# Those left behind too. #}
 {% macro attribute_tables(removal) %}
     {% set id, tables = dbt_anchor.id_column(removal.anchor), [] %}
-    {% for relation in dbt_anchor.tables_beside_log() %}
+    {% for relation in dbt_anchor.tables_beside_log(['table', 'view']) %}
         {% set state = dbt_anchor.state_of(relation) %}
         {% if id in (state.holds_values_of or [])
-            or (not state.signature and dbt_anchor.looks_like_attribute(relation, removal.anchor)) %}
+            or (not (state.signature or state.view) and dbt_anchor.looks_like_attribute(relation, removal.anchor)) %}
             {% set columns = state.types or dbt_anchor.column_names_of(relation) %}
             {% if dbt_anchor.is_removed(removal, columns | reject('in', dbt_anchor.columns_beside_value(id)) | first) %}
                 {% do tables.append(relation) %}

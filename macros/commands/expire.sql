@@ -88,7 +88,8 @@
         {% endif %}
         {% set relation = dbt_anchor.own_relation_of(node) %}
         {% set state = dbt_anchor.state_of(relation) %}
-        {% if not dbt_anchor.is_verified(relation) or dbt_anchor.journal_ahead_of(node, state) %}
+        {% set is_built = dbt_anchor.existing(relation) if state.view else dbt_anchor.is_verified(relation) %}
+        {% if not is_built or dbt_anchor.journal_ahead_of(node, state) %}
             {{ return(false) }}
         {% endif %}
         {% for input in state.inputs if not dbt_anchor.is_verified(dbt_anchor.relation_at(input.journal)) %}

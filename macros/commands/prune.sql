@@ -4,8 +4,9 @@
     {% set taken = dbt_anchor.nodes_by_table() %}
     {% for name, state in memory.states | dictsort if name not in taken %}
         {% set kind = kinds.get(state.kind, {}) %}
-        {% if kind.is_pruned and dbt_anchor.existing(dbt_anchor.relation_named(name)) == kind.type %}
-            {% do found.append({'table': name, 'kind': state.kind, 'type': kind.type}) %}
+        {% set type = 'view' if state.view else kind.type %}
+        {% if kind.is_pruned and dbt_anchor.existing(dbt_anchor.relation_named(name)) == type %}
+            {% do found.append({'table': name, 'kind': state.kind, 'type': type}) %}
         {% endif %}
     {% endfor %}
     {% for relation in dbt_anchor.set_aside_tables() %}
@@ -31,8 +32,8 @@
     {% set named = dbt_anchor.named_journals(journals,
         left | selectattr('kind', 'eq', 'journal') | map(attribute='table') | list) %}
     {% set answer = {'dropped': [], 'kept_journals': [], 'not_ours': []} %}
-    {# Views first, as they may read the tables. #}
-    {% for item in left | sort(attribute='type', reverse=true) %}
+    {# Views first, as they may read the tables, and of those the core's last. #}
+    {% for item in left | sort(attribute='kind', reverse=true) | sort(attribute='type', reverse=true) %}
         {% if item.kind == 'journal' and item.table not in named %}
             {% do answer.kept_journals.append(item) %}
         {% else %}
