@@ -105,7 +105,7 @@
     {% set always %}
     select {{ dbt_anchor.quoted(jump.owner.id_column) }} as _key, {{ dbt_anchor.earliest_time() }} as valid_from,
         {{ dbt_anchor.cast_to('null', 'timestamptz') }} as valid_to
-    from {{ jump.owner.relation }}
+    from {{ dbt_anchor.rows_for(jump.owner, owners) }} as _owners
     {% endset %}
     {% set life = {'relation': name ~ '_always', 'id_column': '_key', 'historized': true} %}
     {% set slices = dbt_anchor.slice_steps(name ~ '_owners', life, jump.owner_paths, owners, name ~ '_own_') %}

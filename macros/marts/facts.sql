@@ -46,7 +46,7 @@
     {% set joined %}
     select probes._key, probes._time, target.{{ hop.value }} as _value
     from {{ probes }} as probes
-    join {{ hop.table.relation }} as target on target.{{ hop.id }} = probes._value
+    join {{ dbt_anchor.hop_rows(hop, keys) }} as target on target.{{ hop.id }} = probes._value
     {% endset %}
     {{ return([(hop.alias, joined)]) }}
 {% endmacro %}

@@ -62,6 +62,7 @@
 
 {% macro load_mart(spec, decision, known) %}
     {% set relation, plan, layout = spec.relation, decision.plan, decision.layout %}
+    {% do dbt_anchor.this_load().update(view_rows={}) %}
     {% if decision.action == 'load' %}
         {% set work = {'statements': dbt_anchor.mart_extension(relation, decision, known.state)} %}
     {% else %}

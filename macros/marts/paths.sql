@@ -47,8 +47,16 @@
         {{ return(keys) }}
     {% endif %}
     {% set id, value = dbt_anchor.quoted_all([ties[0].id_column, ties[0].value_column]) %}
-    {% set reached = 'select {} from {} as _tie where {} in ({})'.format(value, ties[0].relation, id, keys) %}
+    {% set rows = dbt_anchor.rows_for(ties[0], keys) %}
+    {% set reached = 'select {} from {} as _tie where {} in ({})'.format(value, rows, id, keys) %}
     {{ return(dbt_anchor.reached_keys(ties[1:], reached)) }}
+{% endmacro %}
+
+
+{# SQL for a table with at least the rows of a hop's that `keys` lead to. #}
+{% macro hop_rows(hop, keys) %}
+    {% set reached = dbt_anchor.view_of(hop.table) and dbt_anchor.reached_keys(hop.ties, keys) %}
+    {{ return(dbt_anchor.rows_for(hop.table, reached)) }}
 {% endmacro %}
 
 
@@ -58,7 +66,7 @@
     {% set rows -%}
     select {{ id }} as _key
     {%- if table.value_column %}, {{ dbt_anchor.quoted(table.value_column) }} as _value{% endif %}
-    {%- if table.historized %}, valid_from, valid_to{% endif %} from {{ table.relation }}
+    {%- if table.historized %}, valid_from, valid_to{% endif %} from {{ dbt_anchor.rows_for(table, keys) }} as _rows
     {%- if keys %} where {{ id }} in ({{ keys }}){% endif %}
     {%- endset %}
     {{ return(dbt_anchor.backdated(rows, table, keys) if table.is_backdated else rows) }}
@@ -75,6 +83,7 @@
    value of each of `paths` then. #}
 {% macro values_at(plan, paths, time, keys=none, owners=none) -%}
 {%- set route, anchor = dbt_anchor.path_hops(paths), plan.anchor.relation -%}
+{%- set rows = dbt_anchor.rows_for(plan.anchor, keys) -%}
 {%- set time, id = dbt_anchor.time_literal(time), dbt_anchor.quoted(plan.anchor.id_column) -%}
 select anchor_keys.{{ id }}
     {%- for name, hop in route.ends.items() %},
@@ -82,16 +91,16 @@ select anchor_keys.{{ id }}
     {{ hop.alias if is_joined else 'anchor_keys' }}.{{ hop.value or id }} as {{ dbt_anchor.quoted(name) }}
     {%- endfor %}
 {#- PostgreSQL orders only eight joins at a time, and would apply a filter that came after them last. #}
-from {{ '(select * from {} as _anchor where {} in ({}))'.format(anchor, id, keys) if keys else anchor }} as anchor_keys
+from {{ '(select * from {} as _anchor where {} in ({}))'.format(rows, id, keys) if keys else rows }} as anchor_keys
 {%- for hop in route.hops if hop.table.relation != anchor or hop.parent %}
-left join {{ hop.table.relation }} as {{ hop.alias }}
+left join {{ dbt_anchor.hop_rows(hop, keys) }} as {{ hop.alias }}
     on {{ hop.alias }}.{{ hop.id }} = {{ hop.parent.alias or 'anchor_keys' }}.{{ hop.parent.value or id }}
     {{- ' and ' ~ dbt_anchor.covers(hop.alias, time) if hop.table.historized }}
     {{- dbt_anchor.join_fence(loop.index) }}
 {%- endfor %}
-left join {{ plan.life.relation }} as life
+left join {{ dbt_anchor.rows_for(plan.life, keys) }} as life
     on life.{{ id }} = anchor_keys.{{ id }} and {{ dbt_anchor.covers('life', time) }}
-left join {{ plan.life.relation }} as ended_life
+left join {{ dbt_anchor.rows_for(plan.life, keys) }} as ended_life
     on ended_life.{{ id }} = anchor_keys.{{ id }} and ended_life.valid_to <= {{ time }} and life.{{ id }} is null
 {%- if owners %}
 left join ({{ owners }}) as _owners on _owners._key = anchor_keys.{{ id }}

@@ -60,7 +60,8 @@
         {% set steps = dbt_anchor.overlaps(name, hop.parent.alias, '_value', targets, 'tie._key, target._value') %}
         {{ return(steps + [(hop.alias, 'select * from ' ~ name)]) }}
     {% endif %}
-    {% set reached = hop.table.is_backdated and dbt_anchor.reached_keys(hop.ties, keys) %}
+    {% set is_limited = hop.table.is_backdated or dbt_anchor.view_of(hop.table) %}
+    {% set reached = is_limited and dbt_anchor.reached_keys(hop.ties, keys) %}
     {% set joined %}
     select tie._key, target._value{{ ', valid_from, valid_to' if hop.is_timed }}
     from {{ hop.parent.alias }} as tie
