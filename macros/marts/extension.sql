@@ -88,9 +88,10 @@ group by _key
         {% for changed in dbt_anchor.changed_keys(hop.table, batches_read) %}
             {% do queries.append(dbt_anchor.traced_back(dbt_anchor.changed_since(hop.table, changed, is_dated), hop)) %}
         {% endfor %}
-        {% if passed and hop.table.historized %}
+        {% set rows = passed and hop.table.historized and dbt_anchor.rows_come_due(hop.table, passed) %}
+        {% if rows %}
             {% set due %}
-    select {{ hop.id }} as _key, {{ dbt_anchor.earliest_time() }} as _time from {{ hop.table.relation }}
+    select {{ hop.id }} as _key, {{ dbt_anchor.earliest_time() }} as _time from {{ rows }} as _rows
     where {{ passed.format('valid_from') }} or {{ passed.format('valid_to') }}
             {%- endset %}
             {% do queries.append(dbt_anchor.traced_back(due, hop)) %}
@@ -124,9 +125,10 @@ group by _key
     {% if not hop.parent %}
         {{ return(query) }}
     {% endif %}
+    {% set targets = 'select _key from (' ~ query ~ ') as changed' %}
     {% set traced -%}
     select tie.{{ hop.parent.id }} as _key, targets._time
-    from {{ hop.parent.table.relation }} as tie
+    from {{ dbt_anchor.rows_for(hop.parent.table, targets, hop.parent.table.value_column) }} as tie
     join (
         select _key, min(_time) as _time from ({{ query }}) as changed group by _key
     ) as targets on targets._key = tie.{{ hop.parent.value }}
