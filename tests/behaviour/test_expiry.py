@@ -5,7 +5,7 @@ from random import Random
 
 from tests.harness.marks import BIGQUERY, on, slow
 from tests.harness.rules import Feed, Statement
-from tests.harness.seeds import seeded
+from tests.harness.seeds import materialize_by, seeded
 
 TODAY = dt.datetime.now(dt.UTC).date()
 ATTRIBUTES = "anchor,name,type,historized,keep_for,feed,value,renamed_from\n"
@@ -98,6 +98,7 @@ def test_a_static_value_expires_with_its_key_though_another_feed_still_gives_it(
 
 @seeded("duckdb")
 def test_expiry_takes_the_intervals_that_ended_before_its_time_and_no_others(warehouse, seed):
+    materialize_by(warehouse, seed)
     random, feed, rows = Random(seed), Feed("history", is_timed=True), {}
     warehouse.sheet(
         sources="source,table,kind,key,valid_from,valid_to\nsrc,spans,history,id,since,until",

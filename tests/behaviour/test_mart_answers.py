@@ -6,7 +6,7 @@ from decimal import Decimal
 from tests.behaviour.test_rules import day
 from tests.harness.days import began, periods, values_on
 from tests.harness.rules import Feed, Statement
-from tests.harness.seeds import seeded
+from tests.harness.seeds import materialize_by, seeded
 
 CLIENTS, ACCOUNTS, TAGS, SALES = range(6), range(10), range(3), range(30)
 # The last client is only ever inferred, and the last two have nothing but accounts.
@@ -217,6 +217,7 @@ def expect_marts(warehouse, bank, now):
 
 @seeded("duckdb", on_bigquery=True)
 def test_facts_and_aggregates_agree_with_a_daily_model_and_a_rebuild(warehouse, seed):
+    materialize_by(warehouse, seed)
     bank = Bank(seed)
     warehouse.sheet(**SHEET)
     # Loads that change one feed show that each is traced to the rows that it affects.

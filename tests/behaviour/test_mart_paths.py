@@ -5,7 +5,7 @@ import random
 from tests.behaviour.test_rules import day
 from tests.harness.days import began, period_ends, periods, values_on
 from tests.harness.rules import Feed, Statement
-from tests.harness.seeds import seeded
+from tests.harness.seeds import materialize_by, seeded
 
 ACCOUNTS, PEOPLE, DAYS = range(12), range(6), range(42)
 MAPPED = "@account_id balance plan owner boss_city city_since"
@@ -125,6 +125,7 @@ def expect_perspectives(warehouse, states, now):
 
 @seeded("postgres")
 def test_period_daily_and_as_of_agree_with_the_rules_and_a_rebuild(warehouse, seed):
+    materialize_by(warehouse, seed)
     describe(warehouse)
     sources = Sources(seed)
     every = list(sources.feeds)

@@ -4,7 +4,7 @@ import datetime as dt
 from random import Random
 
 from tests.harness.rules import Feed, Statement
-from tests.harness.seeds import seeded
+from tests.harness.seeds import materialize_by, seeded
 from tests.harness.warehouse import same, uid
 
 KEYS = 60
@@ -86,6 +86,7 @@ def check(warehouse, name, own, pairs):
 
 @seeded("postgres", on_bigquery=True)
 def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse, seed):
+    materialize_by(warehouse, seed)
     random = Random(seed)
     models = {
         name: [Feed(kind, bool(since) and kind != "current") for _ in "12"] for name, (kind, since, _) in FEEDS.items()

@@ -6,7 +6,7 @@ from random import Random
 from tests.harness.days import periods
 from tests.harness.marks import BIGQUERY, on, slow
 from tests.harness.rules import Feed, Statement
-from tests.harness.seeds import seeded
+from tests.harness.seeds import materialize_by, seeded
 from tests.harness.warehouse import same
 
 KEYS, DAYS = range(40), range(45)
@@ -137,6 +137,7 @@ def check(warehouse, feeds, anchor, now, random):
 
 @seeded("duckdb")
 def test_many_feeds_resent_rows_and_undone_loads_follow_the_rules(warehouse, seed):
+    materialize_by(warehouse, seed)
     random = Random(seed)
     kinds = {"crm": "current", "billing": "changes", "stream": "changes", "snap": "history", "live": "current"}
     sources = {name: Source(random, kind, is_timed=name in ("billing", "snap")) for name, kind in kinds.items()}

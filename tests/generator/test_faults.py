@@ -40,6 +40,7 @@ MAPPING = "mart,column,value\ndim_client,"
     ("atributes", "anchor", 'atributes.csv: this tab is unknown. Did you mean "attributes"?'),
     ("anchors", GOOD["anchors"] + "\nclient,text,", 'anchors!A5: this and anchors!A2 would both be called "cl_client"'),
     ("anchors", GOOD["anchors"] + "\nrate,float,", 'anchors!B5: a key can\'t be "float"'),
+    ("anchors", "name,key_type,materialized\nclient,text,veiw", 'anchors!C2: materialization "veiw" is unknown. Did you mean "view"?'),
     ("sources", GOOD["sources"] + "\nerp,clients,current,id", "anchors!C2: several sources have a feed"),
     ("sources", GOOD["sources"] + "\nerp,pasts,history,id", "a history feed needs a valid_from"),
     ("sources", GOOD["sources"] + "\nerp,ref('nothing'),,", 'sources!B4: model "nothing" is unknown'),

@@ -1,6 +1,6 @@
 """Seeds for property tests: a few fixed ones, and any on request, as in `TEST_SEEDS=7,100-120`.
 
-The seed is in the test's name, and so in the report of a failure.
+The seed is in the test's name, and so in the report of a failure. With every third seed the core tables are views.
 """
 
 import os
@@ -14,6 +14,11 @@ NAME = "TEST_SEEDS={}".format
 def requested():
     ranges = [part.split("-") for part in os.environ.get("TEST_SEEDS", "").split(",") if part]
     return [seed for ends in ranges for seed in range(int(ends[0]), int(ends[-1]) + 1)]
+
+
+def materialize_by(warehouse, seed):
+    if seed % 3 == 0:
+        warehouse.materialize("view")
 
 
 def seeded(quick, on_bigquery=False):

@@ -4,6 +4,7 @@ import copy
 import csv
 import io
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -66,6 +67,16 @@ class Warehouse:
         if not (folder / "dbt_project.yml").exists():
             init(folder, workbook=False)
         self.use_profile(engine.profile)
+        if os.environ.get("TEST_MATERIALIZED"):
+            self.materialize(os.environ["TEST_MATERIALIZED"])
+
+    def materialize(self, default):
+        """Sets the var in the project, so that the commands have it too."""
+        path = self.folder / "dbt_project.yml"
+        settings = yaml.safe_load(path.read_text())
+        settings.setdefault("vars", {})["anchor_materialized"] = default
+        path.write_text(yaml.safe_dump(settings))
+        self.manifest = None
 
     def use_profile(self, profile, target="dev"):
         name = Project(self.folder).settings["profile"]
