@@ -25,8 +25,8 @@ os.environ |= {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
 class Contender:
     """On the PostgreSQL `server`, or with none on DuckDB."""
 
-    def __init__(self, folder: Path, server: dict[str, str] | None) -> None:
-        self.folder, self.name = folder, folder.name
+    def __init__(self, folder: Path, server: dict[str, str] | None, has_views: bool = False) -> None:
+        self.folder, self.name, self.has_views = folder, folder.name, has_views
         self.server: dict[str, Any] | None = server and {
             "host": server["PGHOST"],
             "port": int(server["PGPORT"]),
@@ -57,6 +57,10 @@ class Contender:
 
     def sheet(self, **tabs: Iterable[str]) -> None:
         init(self.folder, workbook=False)
+        if self.has_views:
+            settings = yaml.safe_load((self.folder / "dbt_project.yml").read_text())
+            settings["vars"]["anchor_materialized"] = "view"
+            self.write({"dbt_project.yml": yaml.safe_dump(settings)})
         self.write({f"sheet/{tab}.csv": "\n".join(lines) for tab, lines in tabs.items()})
         generate(Project(self.folder), None)
 

@@ -12,6 +12,7 @@ from benchmarks.projects import Contender
 
 SET_UPS: dict[str, Callable[[Contender], str]] = {
     "ours": workload.set_up_ours,
+    "views": workload.set_up_views,
     "increment": workload.set_up_increment,
     "two_feeds": workload.set_up_two_feeds,
     "plain": workload.set_up_plain,
@@ -80,6 +81,9 @@ def ratios(figures: dict[str, Figures]) -> dict[str, float]:
         "first_vs_plain": (first, "plain", "ours"),
         "storage_vs_plain": (storage, "ours", "plain"),
         "increment_vs_wide": (daily, "wide", "increment"),
+        "views_daily_vs_wide": (daily, "wide", "views"),
+        "views_first_vs_wide": (first, "wide", "views"),
+        "views_storage_vs_wide": (storage, "views", "wide"),
     }
     return {
         name: round(values[above] / values[below], 2)

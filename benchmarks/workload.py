@@ -58,6 +58,11 @@ def set_up_ours(contender: Contender, kind: str = "current", increment: str = ""
         from intermediate.cu_customer {_joined(tables)} join intermediate.ma_manager using (manager_id)"""
 
 
+def set_up_views(contender: Contender) -> str:
+    contender.has_views = True
+    return set_up_ours(contender)
+
+
 def set_up_increment(contender: Contender) -> str:
     return set_up_ours(contender, kind="changes", increment="updated_at")
 
