@@ -11,7 +11,7 @@ from benchmarks.side_by_side import SET_UPS, side_by_side
 from tools.postgres import postgres
 
 TUNED = {"shared_buffers": "2GB", "work_mem": "128MB", "maintenance_work_mem": "512MB", "max_wal_size": "16GB"}
-OPTIONAL = ["increment", "two_feeds", "plain"]
+OPTIONAL = ["views", "increment", "two_feeds", "plain"]
 CASES = {
     case.__name__: case
     for case in (
@@ -36,6 +36,7 @@ CASES = {
 @click.option("--default-settings", is_flag=True, help="Leave PostgreSQL's settings as they come.")
 @click.option("--duckdb", is_flag=True, help="Run on DuckDB, where there is no plain dbt contender.")
 @click.option("--without", multiple=True, type=click.Choice(OPTIONAL), help="Leave one out.")
+@click.option("--views", is_flag=True, help="Run the named cases with the core tables as views.")
 @click.option("--once", is_flag=True, help="One run in place of three, as from five million rows.")
 def main(
     cases: tuple[str, ...],
@@ -44,6 +45,7 @@ def main(
     default_settings: bool,
     duckdb: bool,
     without: tuple[str, ...],
+    views: bool,
     once: bool,
 ) -> None:
     with postgres({} if default_settings else TUNED) as server, tempfile.TemporaryDirectory() as folder:
@@ -52,7 +54,7 @@ def main(
             repeats = 1 if once or rows >= 5_000_000 else 3
             side_by_side(Path(folder), None if duckdb else server, names, rows, every, repeats)
         for name in cases:
-            project = Contender(Path(folder, name), None if duckdb else server)
+            project = Contender(Path(folder, name), None if duckdb else server, has_views=views)
             for what, seconds in CASES[name](project, rows):
                 print(f"{name}: {what}: {seconds:.3g} s", flush=True)
             project.empty()
