@@ -25,11 +25,7 @@
     {% endif %}
 
     {% set mode = dbt_anchor.core_mode(spec, known, cursors, links, reason) if reason or is_due else none %}
-    {% set layout = dict(spec.layout, is_signed=not form.view, parents={}) %}
-    {% for name, parent in spec.layout.parents.items()
-        if not known.states.get(dbt_anchor.state_name(parent.relation), {}).view %}
-        {% do layout.parents.update({name: parent}) %}
-    {% endfor %}
+    {% set layout = dict(spec.layout, is_signed=not form.view) %}
     {% if cursors | selectattr('was_undone') | list %}
         {# After an undo, a row's insert_ts may be that of a load which no longer counts. #}
         {% do layout.update(stamp=none) %}

@@ -84,9 +84,12 @@
 {% endmacro %}
 
 
-{# A foreign key can't leave its dataset, and under --defer an anchor may be production's. #}
+{# A foreign key can't point to a view or leave its dataset, and under --defer an anchor may be production's. #}
 {% macro bigquery_parents(layout) %}
-    {% set parents = layout.get('parents', {}).items() %}
+    {% set parents = [] %}
+    {% for name, parent in layout.get('parents', {}).items() if not dbt_anchor.state_of(parent.relation).view %}
+        {% do parents.append((name, parent)) %}
+    {% endfor %}
     {{ return(parents | selectattr('1.relation.schema', 'eq', dbt_anchor.log_relation().schema) | list) }}
 {% endmacro %}
 
