@@ -14,9 +14,10 @@
         defer_relation.database, defer_relation.schema, defer_relation.identifier) %}
     {% set is_own_original = original and dbt_anchor.state_name(original) == dbt_anchor.state_name(relation) %}
     {% set is_there = dbt_anchor.existing(relation) %}
+    {% set may_be_table = model.config.materialized == 'anchor_table' %}
     {% if not original or is_own_original or model.alias == '_log' or (is_there and not flags.FULL_REFRESH) %}
         {{ return({'relations': []}) }}
-    {% elif is_there and dbt_anchor.is_production() and (not original.is_view or model.config.meta.holds_kpi) %}
+    {% elif is_there and dbt_anchor.is_production() and may_be_table %}
         {% do dbt_anchor.refuse('dbt clone would replace ' ~ relation.identifier ~ " in production's own schemas. "
             ~ 'Clone into a schema of your own: set DBT_SCHEMA, or choose another target.') %}
     {% endif %}
@@ -28,6 +29,9 @@
     {% if original.is_view %}
         {% do dbt_anchor.dispatch('redefine')(
             relation, 'create or replace view ' ~ relation ~ ' as select * from ' ~ original, 'view') %}
+        {% if is_there and may_be_table and not model.config.meta.holds_kpi %}
+            {% do dbt_anchor.forget_cloned_state(relation) %}
+        {% endif %}
     {% else %}
         {% do dbt_anchor.clone_table(original, relation, is_there) %}
     {% endif %}
@@ -51,7 +55,16 @@
     {% if meta.table_type == 'journal' %}
         {% do dbt_anchor.clone_bookkeeping(original, relation) %}
     {% endif %}
-    {% if is_there and dbt_anchor.dispatch('has_state')(log_relation) %}
+    {% if is_there %}
+        {% do dbt_anchor.forget_cloned_state(relation) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro forget_cloned_state(relation) %}
+    {% set log_relation = dbt_anchor.own_relation_of(dbt_anchor.models_by_alias()._log) %}
+    {% do dbt_anchor.run_memory().update({'log_relation': log_relation}) %}
+    {% if dbt_anchor.dispatch('has_state')(log_relation) %}
         {% do dbt_anchor.read_states([relation]) %}
         {% do dbt_anchor.remember_state(relation, {}) %}
         {% do dbt_anchor.commit_state(relation, {}) %}

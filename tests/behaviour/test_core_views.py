@@ -133,6 +133,19 @@ def test_the_commands_work_on_views(warehouse):
     assert views(warehouse) == OF_CLIENT
 
 
+@on(slow("postgres"))
+def test_a_clone_of_views_reads_the_developers_own_journals(warehouse):
+    start(warehouse)
+    state = warehouse.saved_state()
+    warehouse.use_profile(warehouse.engine.profile | {"schema": "mine"})
+    for day, age in ((2, 31), (3, 32)):
+        warehouse.dbt("clone", *state, "--full-refresh")
+        warehouse.fill("clients", [(1, "Ann", age, 7), (2, "Bob", 40, 8)])
+        warehouse.build(f"2026-03-0{day}")
+        warehouse.expect("mine_intermediate.cl_age_client_age_his", "age", [30], [age], [40])
+    warehouse.expect("cl_age_client_age_his", "age", [30], [40])
+
+
 def test_one_key_is_found_by_index_and_a_switch_keeps_the_grants(pg):
     pg.source("others", "id integer, age integer", [(1, 99)])
     ages = (
