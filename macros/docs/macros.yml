@@ -1516,6 +1516,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "forget_cloned_state"
+    config:
+      "docs":
+        "show": false
   - name: "forget_run"
     config:
       "docs":

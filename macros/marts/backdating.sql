@@ -2,7 +2,8 @@
    statement in such a feed is taken to hold for all earlier time. #}
 
 {# `rows` of the table, with each key's earliest interval stretched back if that statement began it. A first
-   statement with no value began none, and so leaves the past empty. A life may have begun in another feed. #}
+   statement with no value began none, and so leaves the past empty. A life may have begun in another feed.
+   If every feed dates its rows by the load, no interval is earlier, which spares a sort. #}
 {% macro backdated(rows, table, keys) -%}
     {%- set own_key = ['_key', '_value'] if table.cardinality == 'many-to-many' else ['_key'] -%}
     {%- set firsts = dbt_anchor.first_statements(table, own_key, keys) -%}
@@ -10,13 +11,17 @@
         {{ return(rows) }}
     {%- endif -%}
     {%- set is_life = table.table_type == 'life' -%}
+    {%- set may_be_earlier = dbt_anchor.state_of(table.relation).links
+        or dbt_anchor.journals_read(table) | rejectattr('is_dated_by_load') | list -%}
     select versions._key{{ ', versions._value' if table.value_column }},
-        case when versions.valid_from = versions._earliest
-            and {{ dbt_anchor.covers('versions', 'firsts._time') if is_life else 'versions.valid_from = firsts._time' }}
+        case when {{ dbt_anchor.covers('versions', 'firsts._time') if is_life
+            else 'versions.valid_from = firsts._time' }}
+            {{- ' and versions.valid_from = versions._earliest' if may_be_earlier }}
             then {{ dbt_anchor.earliest_time() }} else versions.valid_from end as valid_from,
         versions.valid_to
     from (
-        select *, min(valid_from) over (partition by {{ own_key | join(', ') }}) as _earliest
+        select *{% if may_be_earlier %}, min(valid_from) over (partition by {{ own_key | join(', ') }}) as _earliest
+            {%- endif %}
         from ({{ rows }}) as stored
     ) as versions
     left join ({{ firsts }}) as firsts on {{ dbt_anchor.same_columns(own_key, 'firsts', 'versions') }}

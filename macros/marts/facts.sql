@@ -36,17 +36,20 @@
 {% endmacro %}
 
 
-{# Takes each fact one table further, from the key in the `_value` of the step `probes`. #}
+{# Takes each fact one table further, from the key in the `_value` of the step `probes`. At a path's start no two
+   facts have one key, so a join by range tries each version once, and needs no sort. #}
 {% macro fact_hop_steps(hop, probes, keys) %}
-    {% if hop.table.historized %}
+    {% set is_limited = hop.table.historized or dbt_anchor.view_of(hop.table) %}
+    {% set rows = dbt_anchor.table_rows(hop.table, is_limited and dbt_anchor.reached_keys(hop.ties, keys)) %}
+    {% if hop.table.historized and hop.parent %}
         {% set versions = hop.step ~ '__versions' %}
-        {% set rows = dbt_anchor.table_rows(hop.table, dbt_anchor.reached_keys(hop.ties, keys)) %}
         {{ return([(versions, rows)] + dbt_anchor.looked_up(hop.alias, probes, versions)) }}
     {% endif %}
     {% set joined %}
-    select probes._key, probes._time, target.{{ hop.value }} as _value
+    select probes._key, probes._time, target._value
     from {{ probes }} as probes
-    join {{ dbt_anchor.hop_rows(hop, keys) }} as target on target.{{ hop.id }} = probes._value
+    join ({{ rows }}) as target on target._key = probes._value
+        {{- ' and ' ~ dbt_anchor.covers('target', 'probes._time') if hop.table.historized }}
     {% endset %}
     {{ return([(hop.alias, joined)]) }}
 {% endmacro %}

@@ -53,13 +53,6 @@
 {% endmacro %}
 
 
-{# SQL for a table with at least the rows of a hop's that `keys` lead to. #}
-{% macro hop_rows(hop, keys) %}
-    {% set reached = dbt_anchor.view_of(hop.table) and dbt_anchor.reached_keys(hop.ties, keys) %}
-    {{ return(dbt_anchor.rows_for(hop.table, reached)) }}
-{% endmacro %}
-
-
 {# A query of a table's rows as `_key`, `_value` and, if it is historized, the interval. #}
 {% macro table_rows(table, keys=none) %}
     {% set id = dbt_anchor.quoted(table.id_column) %}
@@ -93,7 +86,8 @@ select anchor_keys.{{ id }}
 {#- PostgreSQL orders only eight joins at a time, and would apply a filter that came after them last. #}
 from {{ '(select * from {} as _anchor where {} in ({}))'.format(rows, id, keys) if keys else rows }} as anchor_keys
 {%- for hop in route.hops if hop.table.relation != anchor or hop.parent %}
-left join {{ dbt_anchor.hop_rows(hop, keys) }} as {{ hop.alias }}
+{%- set reached = dbt_anchor.view_of(hop.table) and dbt_anchor.reached_keys(hop.ties, keys) %}
+left join {{ dbt_anchor.rows_for(hop.table, reached) }} as {{ hop.alias }}
     on {{ hop.alias }}.{{ hop.id }} = {{ hop.parent.alias or 'anchor_keys' }}.{{ hop.parent.value or id }}
     {{- ' and ' ~ dbt_anchor.covers(hop.alias, time) if hop.table.historized }}
     {{- dbt_anchor.join_fence(loop.index) }}
