@@ -14,7 +14,8 @@
         {# One query can't hold them all, so it gets the first group that finds anything. #}
         {% set failing = [] %}
         {% for group in checks | batch(most) if not failing %}
-            {% do failing.extend(group if dbt_anchor.fetch_rows(group | join('\nunion all\n') ~ '\nlimit 1') else []) %}
+            {% set found = dbt_anchor.fetch_rows(group | join('\nunion all\n') ~ '\nlimit 1') %}
+            {% do failing.extend(group if found else []) %}
         {% endfor %}
         {% set checks = failing %}
     {% endif %}

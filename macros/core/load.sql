@@ -94,7 +94,7 @@
 {# A table's columns with the sheet's names for their types, by those of the `layouts` that it is likely to have. #}
 {% macro stored_types(relation, layouts) %}
     {% set types = {} %}
-    {% for name, type in dbt_anchor.dispatch('columns_of')('select * from ' ~ relation).items() %}
+    {% for name, type in dbt_anchor.table_columns(relation).items() %}
         {% do types.update({name: dbt_anchor.sheet_type(type, layouts | map(attribute=name) | list)}) %}
     {% endfor %}
     {{ return(types) }}

@@ -44,7 +44,7 @@
         if moves and spec.kind == 'journal' else [] %}
     {% for view in views if dbt_anchor.state_of(view).inputs | length > 1 %}
         {# PostgreSQL could not put back a union of two journals, of which one has another type by then. #}
-        {% set columns = dbt_anchor.dispatch('columns_of')('select * from ' ~ view) %}
+        {% set columns = dbt_anchor.table_columns(view) %}
         {% do dbt_anchor.define_view(view, {'query': dbt_anchor.empty_query(columns)}) %}
     {% endfor %}
     {% for alteration in decision.alterations if alteration.verb == 'reshape' %}

@@ -100,7 +100,7 @@ def test_late_rows_are_taken_in_and_what_was_shown_is_kept(sales, monkeypatch):
     counting = (
         "with recursive steps as (select 1 as n union all select n + 1 from steps where n < 3) "
         "select date '2026-01-01' as [date], sum(n) as value from steps"
-    )
+    ).replace("steps as", "steps (n) as" if sales.engine.name == "trino" else "steps as")
     sales.sheet(kpis=HEADER + kpi("usual", daily) + kpi("short", daily, lookback=1) + kpi("recursive", counting))
     sales.build("2026-01-04")
     sales.fill("sales", [("2025-12-31", 99), ("2026-01-01", 6), ("2026-01-03", 4)])

@@ -70,6 +70,12 @@ def description_of(warehouse, table, column):
     if warehouse.engine.name == "bigquery":
         found = warehouse.engine.client.get_table(warehouse.engine.qualify(table))
         return found.description, next(field.description for field in found.schema if field.name == column)
+    if warehouse.engine.name == "trino":
+        schema = warehouse.engine.prefix + schema
+        return warehouse.query(
+            f"select (select comment from system.metadata.table_comments where catalog_name = 'lake' and schema_name = '{schema}' and table_name = '{name}'), "
+            f"comment from information_schema.columns where table_schema = '{schema}' and table_name = '{name}' and column_name = '{column}'"
+        )[0]
     if warehouse.engine.name == "duckdb":
         about = f"schema_name = '{schema}' and table_name = '{name}'"
         return warehouse.query(

@@ -1,6 +1,7 @@
 """Random statements in random loads, for every kind of feed and table, against a plain model of the rules."""
 
 import datetime as dt
+import os
 from random import Random
 
 from tests.harness.rules import Feed, Statement
@@ -41,7 +42,7 @@ def random_rows(random, name, load, previous):
     return rows
 
 
-def sheet():
+def sheet(feeds):
     sources, anchors = (
         ["source,table,feed,kind,key,valid_from,valid_to,deleted,filter"],
         ["name,key_type,feed", "boss,integer,"],
@@ -50,7 +51,7 @@ def sheet():
         ["anchor,name,type,historized,value"],
         ["anchor1,anchor2,role2,cardinality,historized,feed,value"],
     )
-    for name, (kind, since, until) in FEEDS.items():
+    for name, (kind, since, until) in feeds.items():
         sources.append(f"src,{name},,{kind},id,{since},{until},gone,[other] = 0")
         sources.append(f'src,{name},{name}_pairs,{kind},"id, other",{since},{until},gone,')
         anchors.append(f"{name},integer,{name}")
@@ -84,15 +85,18 @@ def check(warehouse, name, own, pairs):
         warehouse.expect(f"{prefix}_bo_{name}_boss_now", f"{key} @now_id", *pairs.living())
 
 
-@seeded("postgres", on_bigquery=True)
+@seeded("postgres", on_bigquery=True, on_trino=True)
 def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse, seed):
     materialize_by(warehouse, seed)
+    # Trino takes seconds for each table.
+    is_brief = warehouse.engine.name == "trino" and not os.environ.get("TRINO_ALL")
+    feeds = {name: FEEDS[name] for name in ("undated", "events")} if is_brief else FEEDS
     random = Random(seed)
     models = {
-        name: [Feed(kind, bool(since) and kind != "current") for _ in "12"] for name, (kind, since, _) in FEEDS.items()
+        name: [Feed(kind, bool(since) and kind != "current") for _ in "12"] for name, (kind, since, _) in feeds.items()
     }
-    tables = {name: {} for name in FEEDS}
-    warehouse.sheet(**sheet())
+    tables = {name: {} for name in feeds}
+    warehouse.sheet(**sheet(feeds))
     for load, now in enumerate(LOAD_DAYS):
         for name, (own, pairs) in models.items():
             previous = {} if name == "ordered" else tables[name]
@@ -107,9 +111,9 @@ def test_loads_follow_the_rules_and_equal_a_rebuild(warehouse, seed):
             warehouse.source(name, COLUMNS, [(*row[:5], day(row[5]), day(row[6])) for row in rows])
         # In one load the journals go ahead alone, so that the next reads two batches at once.
         is_partial = load == 3
-        selection = ["--select", *(f"+jrn_src__{name}{end}" for name in FEEDS for end in ("", "_pairs"))]
+        selection = ["--select", *(f"+jrn_src__{name}{end}" for name in feeds for end in ("", "_pairs"))]
         warehouse.build(day(now), *(selection if is_partial else ["--exclude", "path:models/marts"]))
-        for name in () if is_partial else FEEDS:
+        for name in () if is_partial else feeds:
             check(warehouse, name, *models[name])
 
     bosses = {s.values[1] for own, _ in models.values() for *_, s in own.said if s and s.values} - {None} | {0, 1}

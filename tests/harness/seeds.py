@@ -21,13 +21,15 @@ def materialize_by(warehouse, seed):
         warehouse.materialize("view")
 
 
-def seeded(quick, on_bigquery=False):
+def seeded(quick, on_bigquery=False, on_trino=False):
     """Gives a test its `engine` and `seed`: 1 on the `quick` engine, and among the slow tests 2 on the other and 3."""
     [other] = set(ENGINES) - {quick}
     fixed = [(quick, 1, ()), (other, 2, pytest.mark.slow), (quick, 3, pytest.mark.slow)]
     runs = [(engine, seed, ()) for seed in requested() for engine in ENGINES] or fixed
     if on_bigquery or os.environ.get("BIGQUERY_ALL"):
         runs += [("bigquery", seed, pytest.mark.bigquery) for seed in requested() or [1]]
+    if on_trino or os.environ.get("TRINO_ALL"):
+        runs += [("trino", seed, pytest.mark.trino) for seed in requested() or [1]]
     cases = [pytest.param(engine, seed, marks=marks, id=f"{engine}-{NAME(seed)}") for engine, seed, marks in runs]
     return pytest.mark.parametrize(("engine", "seed"), cases, indirect=["engine"])
 
