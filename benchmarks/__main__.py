@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import data_cases, editor, feature_cases, project_cases
+from benchmarks import data_cases, editor, feature_cases, lake, project_cases
 from benchmarks.projects import Contender
 from benchmarks.side_by_side import SET_UPS, side_by_side
 from tools.postgres import postgres
 
 TUNED = {"shared_buffers": "2GB", "work_mem": "128MB", "maintenance_work_mem": "512MB", "max_wal_size": "16GB"}
-OPTIONAL = ["views", "increment", "two_feeds", "plain"]
+OPTIONAL = ["ours", "views", "increment", "two_feeds", "plain"]
 CASES = {
     case.__name__: case
     for case in (
@@ -35,6 +35,7 @@ CASES = {
 @click.option("--every", default=100, help="The daily load changes one row in so many.")
 @click.option("--default-settings", is_flag=True, help="Leave PostgreSQL's settings as they come.")
 @click.option("--duckdb", is_flag=True, help="Run on DuckDB, where there is no plain dbt contender.")
+@click.option("--trino", is_flag=True, help="Run on Trino, once, with tables, with views and as a wide snapshot.")
 @click.option("--without", multiple=True, type=click.Choice(OPTIONAL), help="Leave one out.")
 @click.option("--views", is_flag=True, help="Run the named cases with the core tables as views.")
 @click.option("--once", is_flag=True, help="One run in place of three, as from five million rows.")
@@ -44,10 +45,18 @@ def main(
     every: int,
     default_settings: bool,
     duckdb: bool,
+    trino: bool,
     without: tuple[str, ...],
     views: bool,
     once: bool,
 ) -> None:
+    if trino:
+        with tempfile.TemporaryDirectory() as folder:
+            if cases:
+                lake.cases_on_trino(Path(folder), cases, views)
+            else:
+                lake.compare_on_trino(Path(folder), [name for name in SET_UPS if name not in without], rows)
+        return
     with postgres({} if default_settings else TUNED) as server, tempfile.TemporaryDirectory() as folder:
         if not cases:
             names = [name for name in SET_UPS if name not in without and not (duckdb and name == "plain")]
