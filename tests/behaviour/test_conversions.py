@@ -1,6 +1,6 @@
 """Floats, times written as text, long keys and open ends, as real sources have them."""
 
-from tests.harness.marks import BIGQUERY, on
+from tests.harness.marks import BIGQUERY, TRINO, on
 
 TIMES = {
     "20260301T100000+0300": "2026-03-01 07:00:00",
@@ -26,7 +26,7 @@ def test_only_iso_text_is_a_time_and_its_offset_is_kept(warehouse):
         warehouse.build("2026-03-06", "--select", "jrn_src__things", fails='seen["`] of the key "k1".*ISO 8601')
 
 
-@on("duckdb", "postgres")
+@on("duckdb", "postgres", TRINO)
 def test_no_digit_is_lost_or_made_up(warehouse):
     document = '{"n": 0.12345678901234567890123}'
     warehouse.source(

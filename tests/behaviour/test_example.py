@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import pytest
 
-from tests.harness.marks import everywhere
+from tests.harness.marks import with_trino_too
 from tests.harness.site import run_snippets
 from tests.harness.warehouse import ROOT, Warehouse
 
@@ -68,7 +68,7 @@ def copy_example(folder):
     return folder
 
 
-@everywhere
+@with_trino_too
 def test_the_example_builds_twice_and_its_lead_times_are_right(engine, tmp_path):
     example = Warehouse(engine, copy_example(tmp_path / "example"))
     example.build()

@@ -2,7 +2,7 @@
 
 from generator.model.marts import CALENDARS
 from tests.harness.days import period_ends
-from tests.harness.marks import everywhere
+from tests.harness.marks import with_trino_too
 
 SINCE = "1999-11-15"
 # In Tokyo, a key's pay from the start of a day, or from its last second. No pay is the key's end.
@@ -25,7 +25,7 @@ def pay_at_end_of(date, key, rows):
     return max(known)[1] if known else None
 
 
-@everywhere
+@with_trino_too
 def test_each_calendar_has_the_state_at_its_periods_ends(warehouse):
     warehouse.source("staff", "id integer, since timestamp, pay integer")
     warehouse.sheet(

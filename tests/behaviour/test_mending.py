@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.harness.marks import BIGQUERY, on, slow
+from tests.harness.marks import BIGQUERY, TRINO, on, slow
 
 SOURCES = "source,table,kind,key\nsrc,clients,current,id"
 ATTRIBUTES = "anchor,name,type,historized,value,renamed_from\n"
@@ -37,7 +37,7 @@ def places_with(warehouse, text):
     return found
 
 
-@on("duckdb", slow("postgres"), BIGQUERY)
+@on("duckdb", slow("postgres"), BIGQUERY, TRINO)
 def test_a_bad_load_is_undone_a_table_restored_and_a_key_erased(clients):
     clients.build("2026-03-01")
     clients.query("create table src.backup as select * from intermediate.cl_cit_client_city_his")

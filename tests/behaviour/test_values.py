@@ -3,7 +3,7 @@
 import json
 
 from generator.model.names import short
-from tests.harness.marks import everywhere
+from tests.harness.marks import everywhere, with_trino_too
 from tests.harness.warehouse import uid
 
 
@@ -111,7 +111,7 @@ def test_times_are_instants_when_the_clocks_go_back(warehouse):
     )
 
 
-@everywhere
+@with_trino_too
 def test_a_value_that_does_not_fit_fails_the_load(warehouse):
     columns = "id numeric(6,1), whole text, flag integer, day timestamp"
     good = (1, "7", 1, "2026-01-01")
@@ -129,7 +129,7 @@ def test_a_value_that_does_not_fit_fails_the_load(warehouse):
     warehouse.expect("marts.thing_now", "thing_bk whole flag", ("1|2026-01-01", 7, True))
 
 
-@everywhere
+@with_trino_too
 def test_reserved_words_long_names_and_odd_text(warehouse):
     anchor, long_name, text = "order_" + "x" * 60, "y" * 70, "It's {{ 1 / 0 }} {% raw %} 100% $body$ \\ */ <b>"
     warehouse.source("Order_Lines", "Id integer, select text, stored text", [(1, "a", "b")])

@@ -4,7 +4,7 @@ import datetime as dt
 import json
 from decimal import Decimal
 
-from tests.harness.marks import everywhere
+from tests.harness.marks import with_trino_too
 from tests.harness.warehouse import write_sheet
 
 DIGITS = "1234567890123456789012345678.0123456789"
@@ -35,7 +35,7 @@ def _comparable(value):
     return json.loads(value) if isinstance(value, str) and value[:1] in ("{", "[") else value
 
 
-@everywhere
+@with_trino_too
 def test_values_and_names_arrive_exactly(warehouse, maria, postgresql, lite, command):
     digits = DIGITS[8:] if warehouse.engine.prefix else DIGITS  # the emulator has only 20 before the point
     maria(f"""

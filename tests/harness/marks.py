@@ -20,3 +20,4 @@ def on(*engines):
 
 
 everywhere = on(slow("duckdb"), "postgres", BIGQUERY)
+with_trino_too = on(slow("duckdb"), "postgres", BIGQUERY, TRINO)
