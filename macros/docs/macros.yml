@@ -1524,6 +1524,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "forget_values_in"
+    config:
+      "docs":
+        "show": false
   - name: "format_1_state"
     config:
       "docs":
@@ -1717,6 +1721,10 @@ macros:
       "docs":
         "show": false
   - name: "identity_refusals"
+    config:
+      "docs":
+        "show": false
+  - name: "ids_tied_to"
     config:
       "docs":
         "show": false
@@ -3372,6 +3380,14 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "rows_come_due"
+    config:
+      "docs":
+        "show": false
+  - name: "rows_for"
+    config:
+      "docs":
+        "show": false
   - name: "rows_of_kpi"
     config:
       "docs":
@@ -4207,6 +4223,10 @@ macros:
       "docs":
         "show": false
   - name: "view_decision"
+    config:
+      "docs":
+        "show": false
+  - name: "view_of"
     config:
       "docs":
         "show": false

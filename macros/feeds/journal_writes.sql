@@ -132,7 +132,8 @@ from {{ rows }} as arrived
     {% endfor %}
     {# PostgreSQL's functions take a hundred arguments at most, and Trino's concat two at least. #}
     {% set groups = codes | batch(99) | map('join', ',\n        ') | join(", '') || concat(") %}
-    {{ return('case when not (arrived._changes_all or arrived._changes_0)\n        then concat(' ~ groups ~ ", '') end") }}
+    {{ return('case when not (arrived._changes_all or arrived._changes_0) then concat(\n        '
+        ~ groups ~ ", '') end") }}
 {% endmacro %}
 
 

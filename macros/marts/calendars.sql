@@ -48,7 +48,8 @@
     {% set next_start = dbt.dateadd(calendar.unit, '((_number + 1) * ' ~ calendar.length ~ ')', origin) | trim %}
     {% set dated %}
     select {{ dbt_anchor.quoted(plan.anchor.id_column) }},
-        {{ dbt_anchor.fragment('days_after', dbt_anchor.cast_to(next_start, 'date'), -1) }} as {{ dbt_anchor.quoted('date') }}
+        {{ dbt_anchor.fragment('days_after', dbt_anchor.cast_to(next_start, 'date'), -1) }}
+            as {{ dbt_anchor.quoted('date') }}
         {{- ', ' ~ dbt_anchor.column_list(plan.columns) if plan.columns }}
     from ({{ dbt_anchor.dispatch('series')('period_ranges') }}) as _periods
     {% endset %}

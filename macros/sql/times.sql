@@ -5,7 +5,8 @@
         {# A bare null has a number's type on some engines. #}
         {{ return(dbt_anchor.checked(dbt_anchor.cast_to('null', type), 'false', check)) }}
     {% endif %}
-    {% set source = dbt_anchor.respelled(dbt_anchor.extended_iso(value), 'timestamptz') if family == 'text' else value %}
+    {% set source = dbt_anchor.respelled(dbt_anchor.extended_iso(value), 'timestamptz')
+        if family == 'text' else value %}
     {% set instant = dbt_anchor.cast_to(source, 'timestamptz') %}
     {% set with_zone = instant if type == 'timestamptz' else dbt_anchor.fragment('local_time', instant, zone) %}
     {% set zoneless = dbt_anchor.fragment('instant', source, zone) if type == 'timestamptz'
