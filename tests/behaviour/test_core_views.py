@@ -79,7 +79,7 @@ def test_an_anchor_keeps_the_keys_of_a_feed_that_has_left(warehouse):
     warehouse.sheet(anchors=ANCHORS.format("clients", "view"), sources=SHEET["sources"])
     warehouse.planned_build("2026-03-02")
     warehouse.command("prune others --yes")
-    warehouse.query("delete from intermediate._state")
+    warehouse.engine.lose_state()
     warehouse.build("2026-03-03")
     warehouse.expect("cl_client", "client_bk is_inferred", (1, False), (2, False), (9, True))
     assert views(warehouse) == OF_CLIENT - {"cl_client"}
