@@ -136,5 +136,5 @@ where insert_ts > {{ dbt_anchor.time_literal(known.state.loaded_at or '1900-01-0
     {% elif 'existing' not in steps | map('first') %}
         {% do steps.append(('existing', 'select * from ' ~ spec.relation)) %}
     {% endif %}
-    {{ return({'statements': [dbt_anchor.merge_statement(spec.relation, steps, decision.layout)]}) }}
+    {{ return({'statements': dbt_anchor.merge_statements(spec.relation, steps, decision.layout)}) }}
 {% endmacro %}

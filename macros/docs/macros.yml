@@ -1500,6 +1500,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "fits_one_merge"
+    config:
+      "docs":
+        "show": false
   - name: "folded"
     config:
       "docs":
@@ -2154,7 +2158,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "later_batch_statement"
+  - name: "later_batch_statements"
     config:
       "docs":
         "show": false
@@ -2485,7 +2489,7 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "merge_statement"
+  - name: "merge_statements"
     config:
       "docs":
         "show": false
@@ -4027,6 +4031,10 @@ macros:
       "docs":
         "show": false
   - name: "trino_claims"
+    config:
+      "docs":
+        "show": false
+  - name: "trino_comments"
     config:
       "docs":
         "show": false

@@ -92,6 +92,7 @@
         'reads_text_as_dates': true,
         'clauses_per_alter': 1000,
         'most_stages': none,
+        'most_merged_values': none,
         'casts_drop_scale': false,
         'tables_hide_columns': false,
         'normal_json': none,

@@ -19,6 +19,7 @@
         'reads_text_as_dates': false,
         'clauses_per_alter': 1,
         'most_stages': 150,
+        'most_merged_values': 540,
         'compaction': 'with erasure',
         'type_names': {
             'text': 'varchar', 'json': 'varchar', 'JSON': 'varchar', 'character': 'varchar', 'unknown': 'varchar',
@@ -46,6 +47,8 @@
         'replace_rows': dbt_anchor.trino_replace_rows(),
         'advice': {
             'ICEBERG_COMMIT_ERROR': dbt_anchor.trino_overtaken(),
+            'COMPILER_ERROR': 'It has more columns than Trino can merge, which is about 320. '
+                ~ 'Split the feed, the anchor or the mart.',
             'QUERY_HAS_TOO_MANY_STAGES': 'It reads more tables than one query of Trino may. '
                 ~ "Split the model, or raise the server's query.max-stage-count."},
     })) }}

@@ -23,10 +23,24 @@
     {% if description and relation.type != 'materialized_view' %}
         {% do dbt_anchor.run_sql('comment on ' ~ kind ~ ' ' ~ relation ~ ' is ' ~ literal(description)) %}
     {% endif %}
-    {% for name, text in columns.items() %}
+    {# Each takes a commit, so for many it pays to look first. #}
+    {% set stored = dict(dbt_anchor.trino_comments(relation)) if columns | length > 20 else {} %}
+    {% for name, text in columns.items() if stored.get(name | lower) != text %}
         {% set column = relation ~ '.' ~ dbt_anchor.quoted(name | lower) %}
         {% do dbt_anchor.run_sql('comment on column ' ~ column ~ ' is ' ~ literal(text)) %}
     {% endfor %}
+{% endmacro %}
+
+
+{# Pairs of each column's name and its comment. #}
+{% macro trino_comments(relation) %}
+    {% set query %}
+        select column_name, comment from {{ dbt_anchor.quoted(relation.database) }}.information_schema.columns
+        where table_schema = {{ dbt_anchor.text_literal(relation.schema | lower) }}
+            and table_name = {{ dbt_anchor.text_literal(relation.identifier | lower) }}
+        order by ordinal_position
+    {% endset %}
+    {{ return(dbt_anchor.fetch_rows(query) | map('list') | list) }}
 {% endmacro %}
 
 
@@ -46,16 +60,10 @@
 {# Writes a claimed table anew in one statement, with its properties and descriptions. `conversions` has SQL for some
    columns. Iceberg lets this replace what another run commits meanwhile, so that is then put back. #}
 {% macro trino_rewrite(relation, conversions={}) %}
-    {% set claim, literal = dbt_anchor.trino_claims()[relation | string], dbt_anchor.text_literal %}
+    {% set claim = dbt_anchor.trino_claims()[relation | string] %}
     {% set ddl = dbt_anchor.fetch_value('show create table ' ~ relation) %}
     {% set properties = modules.re.match('(?s)(?:\'[^\']*\'|"[^"]*"|[^\'"])*?\n\\)\n(.*)', ddl)[1] %}
-    {% set find %}
-        select column_name, comment from {{ dbt_anchor.quoted(relation.database) }}.information_schema.columns
-        where table_schema = {{ literal(relation.schema | lower) }}
-            and table_name = {{ literal(relation.identifier | lower) }}
-        order by ordinal_position
-    {% endset %}
-    {% set comments, selected = dbt_anchor.fetch_rows(find) | map('list') | list, [] %}
+    {% set comments, selected = dbt_anchor.trino_comments(relation), [] %}
     {% for name, _ in comments %}
         {% do selected.append(conversions.get(name, dbt_anchor.quoted(name)) ~ ' as ' ~ dbt_anchor.quoted(name)) %}
     {% endfor %}

@@ -16,7 +16,7 @@
 
 
 {# `found` is the batch's survey. #}
-{% macro later_batch_statement(journal, rows, found) %}
+{% macro later_batch_statements(journal, rows, found) %}
     {% set values, bound = dbt_anchor.statement_values(journal), none %}
     {% if journal.feed.is_timed_by_source or found.late %}
         {% set ids = 'select _id from stated' %}
@@ -30,20 +30,28 @@
     {% endif %}
     {% set query = dbt_anchor.with_clause([('stated', dbt_anchor.stated_rows(values, rows))]) ~ changes %}
     {% set added = (values | list + dbt_anchor.succession_marks()) | unique | list %}
-    {{ return(dbt_anchor.journal_merge(journal.relation, query, added, bound)) }}
+    {% if dbt_anchor.fits_one_merge(dbt_anchor.journal_layout(journal.state).columns, 2) %}
+        {{ return([dbt_anchor.journal_merge(journal.relation, query, added, bound)]) }}
+    {% endif %}
+    {# The batch still lands whole. If a kill comes before the older marks are moved, the next load works them out. #}
+    {% set query = 'select * from ' ~ dbt_anchor.dispatch('scratch_table')('_changes', query) %}
+    {{ return([dbt_anchor.journal_merge(journal.relation, query, added, is_marking=false),
+        dbt_anchor.journal_merge(journal.relation, query)]) }}
 {% endmacro %}
 
 
 {# Gives stored statements the marks that `changes` has for them, and adds its other rows with the columns `added`.
    No statement before `first_batch` is among them, which spares an engine the earlier partitions. #}
-{% macro journal_merge(relation, changes, added=[], first_batch=none) -%}
+{% macro journal_merge(relation, changes, added=[], first_batch=none, is_marking=true) -%}
 merge into {{ relation }} as known
 using (
 {{ dbt_anchor.dispatch('unless_overtaken')(relation, changes) }}
 ) as _changes
 on {{ dbt_anchor.is_same_statement('_changes') }}
     {{- ' and known._batch >= ' ~ first_batch if first_batch and not dbt_anchor.engine().row_address }}
+{%- if is_marking %}
 when matched then update set {{ dbt_anchor.assignments(dbt_anchor.succession_marks(), '_changes') }}
+{%- endif %}
 {%- if added %}
 when not matched then insert ({{ dbt_anchor.column_list(added) }})
     values ({{ dbt_anchor.column_list(added, '_changes') }})

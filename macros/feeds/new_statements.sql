@@ -33,7 +33,7 @@
         {% do statements.append(dbt_anchor.rerank_statement(journal, arrivals.rows, arrivals.since)) %}
     {% endif %}
     {% if found.stated %}
-        {% do statements.append(dbt_anchor.later_batch_statement(journal, rows, found)) %}
+        {% do statements.extend(dbt_anchor.later_batch_statements(journal, rows, found)) %}
     {% endif %}
     {{ return({'count': found.stated | int, 'changed': changed, 'is_late': found.late > 0, 'statements': statements}) }}
 {% endmacro %}

@@ -25,7 +25,7 @@ group by _key
     {% set id, keys = dbt_anchor.quoted(plan.anchor.id_column), 'select _key from ' ~ affected %}
     {% set steps = dbt_anchor.mart_steps(plan, layout.columns, decision.time, keys) %}
     {% do steps.append(('existing', 'select * from ' ~ relation ~ ' where ' ~ id ~ ' in (' ~ keys ~ ')')) %}
-    {% set statements = [dbt_anchor.merge_statement(relation, steps, layout)] %}
+    {% set statements = dbt_anchor.merge_statements(relation, steps, layout) %}
     {% if plan.calendar and through > before.through %}
         {# The other keys carry their last row on to each new date. An insert does that far faster than the merge. #}
         {% set last_day = dbt_anchor.typed_literal(before.through, 'date') %}

@@ -72,7 +72,7 @@
             {% set work = dbt_anchor.replaced_rows(relation, decision, query) %}
         {% else %}
             {% do steps.append(('existing', 'select * from ' ~ relation)) %}
-            {% set work = {'statements': [dbt_anchor.merge_statement(relation, steps, layout)]} %}
+            {% set work = {'statements': dbt_anchor.merge_statements(relation, steps, layout)} %}
         {% endif %}
     {% endif %}
     {# Such marts join computed steps, which have no statistics. A planner that takes one for a few rows joins it in

@@ -97,7 +97,7 @@
     {% set insert = dbt_anchor.insert_statement(relation, columns, query) %}
     {% if dbt_anchor.is_emptied(decision) %}
         {{ return({'statements': [insert]}) }}
-    {% elif dbt_anchor.engine().replace_rows %}
+    {% elif dbt_anchor.engine().replace_rows and dbt_anchor.fits_one_merge(columns, 2) %}
         {{ return({'statements': [dbt_anchor.fragment('replace_rows',
             relation, dbt_anchor.column_list(columns), query, dbt_anchor.column_list(columns, '_new'))]}) }}
     {% endif %}

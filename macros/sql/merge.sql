@@ -4,13 +4,11 @@
 
    BigQuery takes a bare name for a table before a column. So wherever users name the columns, here and
    elsewhere, those are qualified or the table's alias starts with `_`. #}
-{% macro merge_statement(relation, steps, layout) %}
+{% macro merge_statements(relation, steps, layout) %}
     {% set others = layout.columns | reject('in', layout.key) | list %}
     {% set compared = dbt_anchor.subset(layout.columns, others | reject('eq', layout.stamp)) %}
     {% set first_key = dbt_anchor.quoted(layout.key[0]) %}
-    {% set statement -%}
-merge into {{ relation }} as _stored
-using (
+    {% set delta -%}
 {{ dbt_anchor.with_clause(dbt_anchor.in_pieces(steps)) }}
 select
     {%- for name in layout.key %}
@@ -31,16 +29,30 @@ from wanted
 full join existing on {{ dbt_anchor.same_columns(layout.key, 'wanted', 'existing') }}
 where wanted.{{ first_key }} is null or existing.{{ first_key }} is null
         or {{ dbt_anchor.any_differs(compared, 'wanted', 'existing') }}
-) as delta
-on {{ dbt_anchor.same_columns(layout.key, '_stored', 'delta') }}
-when matched and delta._is_gone then delete
-{%- if compared %}
-when matched then update set {{ dbt_anchor.assignments(others, 'delta') }}
-{%- endif %}
-when not matched then insert ({{ dbt_anchor.column_list(layout.columns) }})
-    values ({{ dbt_anchor.column_list(layout.columns, 'delta') }})
     {%- endset %}
-    {{ return(statement) }}
+    {% set clauses = ['when matched and delta._is_gone then delete'] %}
+    {% if compared %}
+        {% do clauses.append('when matched then update set ' ~ dbt_anchor.assignments(others, 'delta')) %}
+    {% endif %}
+    {% do clauses.append('when not matched and not delta._is_gone then insert ({})\n    values ({})'.format(
+        dbt_anchor.column_list(layout.columns), dbt_anchor.column_list(layout.columns, 'delta'))) %}
+    {% set head = 'merge into {} as _stored\nusing (\n'.format(relation) %}
+    {% set tail = '\n) as delta\non ' ~ dbt_anchor.same_columns(layout.key, '_stored', 'delta') ~ '\n' %}
+    {% if dbt_anchor.fits_one_merge(layout.columns, clauses | length) %}
+        {{ return([head ~ delta ~ tail ~ clauses | join('\n')]) }}
+    {% endif %}
+    {% set stored, statements = dbt_anchor.dispatch('scratch_table')('_delta', delta), [] %}
+    {% for clause in clauses %}
+        {% do statements.append(head ~ 'select * from ' ~ stored ~ tail ~ clause) %}
+    {% endfor %}
+    {{ return(statements) }}
+{% endmacro %}
+
+
+{# Trino compiles a whole row for each of a merge's clauses, and one more, into a method of limited size. #}
+{% macro fits_one_merge(columns, clause_count) %}
+    {% set most = dbt_anchor.engine().most_merged_values %}
+    {{ return(not most or columns | length * (clause_count + 1) <= most) }}
 {% endmacro %}
 
 

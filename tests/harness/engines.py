@@ -116,7 +116,8 @@ class Trino(Engine):
         return names.get(type_, type_.replace("numeric", "decimal"))
 
     def literal(self, value, type_):
-        return super().literal(value, self.type(type_))
+        spelled = str(value).replace("inf", "Infinity").replace("nan", "NaN") if type_ == "float8" else value
+        return super().literal(None if value is None else spelled, self.type(type_))
 
     def put(self, table, columns, rows):
         names = ", ".join(f'"{name}"' for name in columns)
