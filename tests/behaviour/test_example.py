@@ -49,7 +49,7 @@ def expect_the_past(example):
         (row["issue_key"], teams[row["team_id"]], open_issues(row["team_id"], row["created"])) for row in seed("issues")
     ]
     example.expect("marts.fct_issue_created", "issue_key team team_open_issues", *facts)
-    time = example.engine.literal(f"{then}+00", "timestamptz")
+    time = f"{'timestamp ' * (example.engine.name == 'trino')}'{then}+00'"
     holds = f"{{0}}.valid_from <= {time} and ({{0}}.valid_to is null or {{0}}.valid_to > {time})"
     counts = example.query(f"select team, open_issues from marts.dim_team as teams where {holds.format('teams')}")
     assert dict(counts) == {name: open_issues(team_id, then) for team_id, name in teams.items()}

@@ -197,7 +197,7 @@ def test_the_new_workbook_has_help_and_drop_downs_and_takes_text_as_text(tmp_pat
             for cell, c in zip(book[tab][1], columns(tab).values(), strict=True)
         )
     assert book["sources"].data_validations.dataValidation[0].formula1 == '"current,changes,history"'
-    assert (book["anchors"]["E2"].value, book["anchors"]["E2"].data_type) == ("=1+1", "s")
+    assert (book["anchors"]["F2"].value, book["anchors"]["F2"].data_type) == ("=1+1", "s")
     assert "a_a.sql" in generator("--project-dir", tmp_path).stdout
 
 

@@ -167,7 +167,7 @@ def test_a_workbook_takes_the_rows_too(project):
     (SHOP.replace('knotRange="TIE"', 'knotRange="CU"'), 'line 16: the knotRange "CU" of this attribute is not in'),
     (SHOP.replace('"true"', '"maybe"'), 'line 2: identifier is "maybe"'),
     (SHOP.replace('stop="10"', 'stop="ten"'), 'the stop "ten"'),
-    (SHOP.replace("=Someone", "x" * 50_000), r"anchors!E2: this cell has more than .*row starts customer"),
+    (SHOP.replace("=Someone", "x" * 50_000), r"anchors!F2: this cell has more than .*row starts customer"),
 ], ids=lambda value: value[:20] if isinstance(value, str) else "bytes")  # fmt: skip
 def test_a_bad_file_is_refused_and_changes_nothing(project, content, message):
     before = files(project)
