@@ -37,5 +37,5 @@ select
     issue_id,
     team,
     finished_at,
-    cast(lead_minutes / 1440.0 as {{ dbt.type_numeric() }}) as lead_days
+    cast(cast(lead_minutes as {{ dbt.type_numeric() }}) / 1440 as {{ dbt.type_numeric() }}) as lead_days
 from finished_issues
