@@ -95,7 +95,7 @@ def test_the_example_builds_twice_and_its_lead_times_are_right(engine, tmp_path)
         for sql, rows in answers.items()
         if re.match(r"select \* from \S+issue_(as_of|history\nwhere)", sql) and "2026-03-01" in sql
     ]
-    assert len(at_one_time) >= 2
+    assert len(at_one_time) >= (1 if engine.name == "trino" else 2)  # there the two are the same SQL
     assert {len(rows) for rows in at_one_time} == {sum(issue["created"] < "2026-03-01" for issue in seed("issues"))}
 
     planned = {len(rows) for sql, rows in answers.items() if "as pairs" in sql}
