@@ -133,7 +133,9 @@ def test_a_grid_takes_a_paste_fills_down_and_undoes(user):
     user.go("/sheet?tab=anchors")
     user.cell(2, "name").click()
     user.sees("name: The entity, such as")
-    user.page.evaluate("text => navigator.clipboard.writeText(text)", f'a\ttext\t\t\t"{MARKUP}\n""two"""\r\nb\ttxt\r\n')
+    user.page.evaluate(
+        "text => navigator.clipboard.writeText(text)", f'a\ttext\t\t\t\t"{MARKUP}\n""two"""\r\nb\ttxt\r\n'
+    )
     user.press("Control+v")
     expect(user.cell(2, "description")).to_have_text(f'{MARKUP} "two"')
     expect(user.page.locator(".ag-cell.faulty")).to_have_text("txt")
