@@ -47,17 +47,19 @@
 
 
 {# With one feed, a key whose only statement is still open needs no sorting, as in a first load. That pays where the
-   further reads of the journal are by index. The `coalesce` keeps a planner from taking the other keys for none. #}
+   further reads of the journal are by index. The `coalesce` keeps a planner that takes the other keys for none from
+   looping over them for each row. #}
 {% macro view_branches(spec, cursors) %}
     {% set modes, queries = {'all': cursors}, [] %}
     {% if cursors | length == 1 and cursors[0].is_own and not cursors[0].takeover_at
         and dbt_anchor.engine().has_indexes %}
+        {% set has_ended = '_superseded_at is not null or _valid_to is not null' %}
         {% set rows = '(select * from <input 1> where {} (select 1 from (select _id from <input 1>\n'
-            ~ '    where coalesce(_superseded_at is not null or _valid_to is not null, false)) as _ended\n'
+            ~ '    where {}) as _ended\n'
             ~ '    where _ended._id = _journal._id)) as _journal' %}
         {% set modes = {
-            'first': [dict(cursors[0], rows=rows.format('not exists'))],
-            'all': [dict(cursors[0], rows=rows.format('exists'))]} %}
+            'first': [dict(cursors[0], rows=rows.format('not exists', 'coalesce(' ~ has_ended ~ ', false)'))],
+            'all': [dict(cursors[0], rows=rows.format('exists', has_ended))]} %}
     {% endif %}
     {% for mode, cursors in modes.items() %}
         {% set steps = [] %}
