@@ -6,7 +6,8 @@
    If every feed dates its rows by the load, no interval is earlier, which spares a sort. #}
 {% macro backdated(rows, table, keys) -%}
     {%- set own_key = ['_key', '_value'] if table.cardinality == 'many-to-many' else ['_key'] -%}
-    {%- set firsts = dbt_anchor.first_statements(table, own_key, keys) -%}
+    {%- set skips_unchanged = dbt_anchor.has_one_timeline(table) -%}
+    {%- set firsts = dbt_anchor.first_statements(table, own_key, keys, skips_unchanged) -%}
     {%- if not firsts -%}
         {{ return(rows) }}
     {%- endif -%}
@@ -14,8 +15,8 @@
     {%- set may_be_earlier = dbt_anchor.state_of(table.relation).links
         or dbt_anchor.journals_read(table) | rejectattr('is_dated_by_load') | list -%}
     select versions._key{{ ', versions._value' if table.value_column }},
-        case when {{ dbt_anchor.covers('versions', 'firsts._time') if is_life
-            else 'versions.valid_from = firsts._time' }}
+        case when {{ 'firsts._time is null or ' if skips_unchanged }}
+            {{- dbt_anchor.covers('versions', 'firsts._time') if is_life else 'versions.valid_from = firsts._time' }}
             {{- ' and versions.valid_from = versions._earliest' if may_be_earlier }}
             then {{ dbt_anchor.earliest_time() }} else versions.valid_from end as valid_from,
         versions.valid_to
@@ -28,9 +29,21 @@
 {%- endmacro %}
 
 
-{# A query of the `_time` of those first statements for each `own_key`, or empty text if the table has none. #}
-{% macro first_statements(table, own_key, keys) -%}
+{# Whether each key's rows come from that key's statements in one journal, whose marks then tell if it has several. #}
+{% macro has_one_timeline(table) %}
+    {% set journals = dbt_anchor.journals_read(table) %}
+    {{ return(journals | map(attribute='key') | list == ['_id'] and journals[0].has_marks
+        and table.cardinality != 'many-to-many' and not dbt_anchor.state_of(table.relation).links) }}
+{% endmacro %}
+
+
+{# A query of the `_time` of those first statements for each `own_key`, or empty text if the table has none. If it
+   `skips_unchanged`, it lacks the keys with only one statement, which as a rule are most. #}
+{% macro first_statements(table, own_key, keys, skips_unchanged=false) -%}
     {%- set statements = table.is_backdated and dbt_anchor.statements_dated_by_load(table) -%}
+    {%- if statements and skips_unchanged -%}
+        {%- set statements = statements ~ ' and _superseded_at is not null' -%}
+    {%- endif -%}
     {%- if statements and dbt_anchor.state_of(table.relation).links -%}
         {%- set statements = dbt_anchor.statements_of_groups(table, statements, own_key, keys) -%}
     {%- endif -%}

@@ -10,7 +10,7 @@
         {% do journals.append({
             'name': dbt_anchor.reading_name(table, input), 'relation': relation,
             'last_batch_read': input.last_batch_read, 'aspect': input.aspect,
-            'last_late_batch': journal.last_late_batch,
+            'last_late_batch': journal.last_late_batch, 'has_marks': journal.historized is not none,
             'key': dbt_anchor.named_id(input.ids, dbt_anchor.key_types(table.anchor)),
             'target': dbt_anchor.target_id(table) if table.table_type == 'tie' else none,
             'is_dated_by_load': journal.identity and not journal.identity.valid_from}) %}
