@@ -72,6 +72,27 @@
 {% endmacro %}
 
 
+{# The same, where a tie names the key, so that no filter on it would pass the sort. A statement that stands now has
+   stood since it was loaded. So only the keys that have another kind are sorted. #}
+{% macro naming_statements(wide, input) -%}
+    {%- if not wide.moment -%}
+        {{ return(dbt_anchor.wide_statements(wide, input.journal)) }}
+    {%- endif -%}
+    {%- set relation, stands_now = dbt_anchor.outlined_journal(wide.outline, input.journal),
+        dbt_anchor.is_marked_standing() -%}
+    {%- set columns = dbt_anchor.column_list(input.ids + ['_valid_from']) -%}
+    {%- set known = relation ~ ' as _journal where _loaded_at <= ' ~ wide.moment.known_at -%}
+    {%- set corrected = 'select _id from ' ~ relation ~ ' as _journal where not (' ~ stands_now ~ ')' -%}
+    (
+        select {{ columns }} from {{ known }} and {{ stands_now }}
+        union all
+        select {{ columns }}
+        from ({{ dbt_anchor.with_standing('select * from ' ~ known ~ ' and _id in (' ~ corrected ~ ')') }}) as _known
+        where _stands and not ({{ stands_now }})
+    ) as _naming where true
+{%- endmacro %}
+
+
 {# A row for each time at which a key's row may change. Only a statement's has the number of its `_feed`. #}
 {% macro feed_events(wide, ids, named) %}
     {% set outline, queries = wide.outline, [] %}
@@ -90,7 +111,7 @@
     {% endfor %}
     {% set mentions = [named] if named else [] %}
     {% for input in outline.life if input.ids != ['_id'] and not named %}
-        {% set rows = dbt_anchor.wide_statements(wide, input.journal) %}
+        {% set rows = dbt_anchor.naming_statements(wide, input) %}
         {% do mentions.append(
             dbt_anchor.named_keys(dict(input, parts=input.ids), outline.key_type, '_valid_from', rows)) %}
     {% endfor %}
