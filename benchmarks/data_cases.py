@@ -46,7 +46,9 @@ def increment(project: Contender, rows: int) -> Timings:
 def reads_in_a_rebuild(project: Contender, rows: int) -> Timings:
     """On PostgreSQL. Every two seconds dbt is paused, with its transactions open, so that a scan has the cores."""
     scan = "select tier, city, count(*) from marts.customer_now group by tier, city"
-    running = "select from pg_stat_activity where state = 'active' and application_name = 'dbt' and wait_event is null"
+    running = """
+        select 1 from pg_stat_activity
+        where state = 'active' and application_name = 'dbt' and wait_event_type is distinct from 'Lock'"""
     loaded(project, rows)
     project.sql("vacuum analyze")
     yield "a scan of `_now`, as a rule", median(project.time_query(scan) for _ in range(5))
