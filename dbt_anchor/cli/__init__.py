@@ -1,6 +1,8 @@
 """The command line."""
 
+import atexit
 import datetime as dt
+import gc
 import io
 import sys
 from pathlib import Path
@@ -89,6 +91,8 @@ cli.add_command(edit_command)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # or Python would search all dbt's objects for cycles again and again
+    atexit.register(gc.freeze)  # and once more on leaving
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,12 +1,10 @@
 """The command `extract`."""
 
-import atexit
-import gc
 from typing import Any
 
 import click
 
-from dbt_anchor.cli.options import OWN_PROCESS, chosen, connection_options, project_options
+from dbt_anchor.cli.options import chosen, connection_options, project_options
 from dbt_anchor.connection import Connection
 from dbt_anchor.extraction.command import extract, feeds_to_copy
 from dbt_anchor.operating.schedule import running_warehouse
@@ -20,9 +18,6 @@ from generator.faults import Refusal
 @connection_options
 def extract_command(names: tuple[str, ...], full_refresh: bool, **dbt: Any) -> None:
     """Copy feeds from other databases into the warehouse. Default: all that have a connection."""
-    if click.get_current_context().obj is OWN_PROCESS:
-        gc.set_threshold(100_000)  # or every few batches of rows would set off a search of all dbt's objects
-        atexit.register(gc.freeze)  # and so would leaving
     project, sheet = chosen()
     warehouse = running_warehouse(project, sheet)
     feeds = feeds_to_copy(warehouse, list(names))
