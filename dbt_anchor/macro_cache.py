@@ -5,6 +5,7 @@ dbt compiles each macro anew in every run, which is a third of a small load. Oth
 
 from contextlib import suppress
 from importlib.metadata import version
+from pickle import UnpicklingError
 from typing import Any
 
 import jinja2
@@ -33,6 +34,12 @@ class MacroCache(dbtPlugin):
 
 
 class CompiledFiles(jinja2.FileSystemBytecodeCache):
+    """Neither a damaged file nor a full disk may fail a load."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().load_bytecode(bucket)
+
     def dump_bytecode(self, bucket: Bucket) -> None:
-        with suppress(OSError):  # a full disk must not fail a load
+        with suppress(OSError):
             super().dump_bytecode(bucket)

@@ -46,7 +46,7 @@ def remembered(key, compute, codec=pickle):
 def compile_each_template_once():
     from dbt_common.clients.jinja import MacroFuzzEnvironment
 
-    def compile_(environment, source):
+    def compile_(environment, source, *_names):
         key = ("template", type(environment).__name__, environment.undefined is jinja2.Undefined, source)
         return remembered(key, partial(jinja2.Environment.compile, environment, source), marshal)
 
