@@ -280,3 +280,28 @@ def test_a_wide_table_changes_its_columns_though_a_journal_of_its_views_was_prun
     clients.command("prune again --yes")
     clients.build(DAYS[2])
     clients.expect("marts.buyer_as_known(now(), now())", "tier name", [5, "Ann"])
+
+
+@on("duckdb", "postgres", BIGQUERY)
+def test_as_known_has_the_keys_that_ties_named_before_they_were_corrected(warehouse):
+    warehouse.source("visits", "id integer, club text, since date", [(1, "chess", DAYS[0]), (2, "golf", DAYS[0])])
+    warehouse.sheet(
+        sources="source,table,kind,key,valid_from\nsrc,visits,changes,id,since",
+        anchors="name,key_type,feed\nvisit,integer,visits\nclub,text,",
+        ties="anchor1,anchor2,cardinality,historized,value\nvisit,club,many-to-one,yes,club",
+    )
+    warehouse.build(DAYS[1])
+    warehouse.fill("visits", [(1, "polo", DAYS[0]), (2, "judo", DAYS[2])])
+    warehouse.build(DAYS[3])
+    warehouse.fill("visits", [(1, "darts", DAYS[0])])
+    warehouse.build(DAYS[5])
+
+    for at, known_at, clubs in [
+        (4, 0, []),
+        (4, 2, ["chess", "golf"]),
+        (1, 4, ["polo", "golf"]),
+        (4, 4, ["polo", "golf", "judo"]),
+        (4, 6, ["darts", "golf", "judo"]),
+    ]:
+        times = f"'{DAYS[at]} 00:00:00+00', '{DAYS[known_at]} 00:00:00+00'"
+        warehouse.expect(f"marts.club_as_known({times})", "club_bk", *([club] for club in clubs))
