@@ -984,10 +984,6 @@ macros:
     config:
       "docs":
         "show": false
-  - name: "default__compact_table"
-    config:
-      "docs":
-        "show": false
   - name: "default__engine"
     config:
       "docs":
@@ -1667,6 +1663,10 @@ macros:
       "docs":
         "show": false
   - name: "has_lost_state"
+    config:
+      "docs":
+        "show": false
+  - name: "has_one_timeline"
     config:
       "docs":
         "show": false
@@ -2550,6 +2550,10 @@ macros:
       "docs":
         "show": false
   - name: "names_in"
+    config:
+      "docs":
+        "show": false
+  - name: "naming_statements"
     config:
       "docs":
         "show": false

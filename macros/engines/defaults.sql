@@ -192,10 +192,6 @@
 {% endmacro %}
 
 
-{% macro default__compact_table(relation) %}
-{% endmacro %}
-
-
 {# The last step of a build. #}
 {% macro default__tidy_up() %}
 {% endmacro %}

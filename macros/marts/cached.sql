@@ -8,10 +8,9 @@
 
 
 {% macro observe_cached(spec, known) %}
-    {% set columns_of = dbt_anchor.dispatch('columns_of') %}
     {{ return({
-        'columns': columns_of(spec.query),
-        'types': columns_of('select * from ' ~ spec.relation) if known.exists}) }}
+        'columns': dbt_anchor.dispatch('columns_of')(spec.query),
+        'types': dbt_anchor.table_columns(spec.relation) if known.exists}) }}
 {% endmacro %}
 
 

@@ -4,7 +4,7 @@
     {% set columns_of = dbt_anchor.dispatch('columns_of') %}
     {% set facts = {'is_altered': dbt_anchor.is_altered(spec.relation, known), 'columns': columns_of(spec.query)} %}
     {% if facts.is_altered %}
-        {% do facts.update(types=columns_of('select * from ' ~ spec.relation)) %}
+        {% do facts.update(types=dbt_anchor.table_columns(spec.relation)) %}
     {% endif %}
     {% if spec.plan.as_of %}
         {% set paths = dbt_anchor.values_at(spec.plan, spec.plan.as_of_paths, known.request.now) %}
