@@ -72,8 +72,10 @@ class PostgreSQL(Dialect):
         return [_conversion(*types[column[1]], precision=column[4], scale=column[5]) for column in description]
 
     def batches(self, query: sa.Select[Any], conversions: list[Conversion]) -> Generator[Batch]:
+        """`copy` gives text with no cast, which would cost the server a fifth more."""
         if self.connection.dialect.driver != "psycopg2":  # each driver has its own call for `copy`
-            return super().batches(query, conversions)
+            texts: Any = [sa.cast(column, sa.Text).label(name) for name, column in query.selected_columns.items()]
+            return super().batches(query.with_only_columns(*texts), conversions)
         cursor: Any = self.connection.connection.cursor()
         compiled = query.compile(self.connection)
         return copied_out(cursor, cursor.mogrify(str(compiled), compiled.params), query.selected_columns.keys())
@@ -81,9 +83,11 @@ class PostgreSQL(Dialect):
 
 def _conversion(name: str, category: str, precision: int | None, scale: int | None) -> Conversion:
     if category in ("A", "C") or name in ("record", "_record"):
-        return Conversion("json", "cast(to_json({0}) as text)")
+        return Conversion("json", "to_json({0})")
     if name in ("numeric", "money"):
-        return decimal(precision, scale, "cast(cast({0} as numeric) as text)")
+        return decimal(precision, scale, "cast({0} as numeric)")
     if name == "bytea":
         return Conversion("bytes", "encode({0}, 'hex')")
+    if name in TYPES and name != "bool":  # as it stands, a boolean is t or f
+        return Conversion(TYPES[name])
     return Conversion(TYPES.get(name, "text"), "cast({0} as text)")
