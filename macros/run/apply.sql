@@ -153,6 +153,9 @@
         {{ return(false) }}
     {% endif %}
     {% set rows = work.rows if work.rows is defined else counts[work.uncounted or 0:] | sum %}
-    {% do load.update({'rows': rows, 'message': rows ~ (' row' if rows == 1 else ' rows') if counts else 'defined'}) %}
+    {% do load.update({'rows': rows, 'message': dbt_anchor.first_that_holds([
+        (counts, rows ~ (' row' if rows == 1 else ' rows')),
+        (state.view and not decision.view, 'up to date'),
+        (true, 'defined')])}) %}
     {{ return(true) }}
 {% endmacro %}

@@ -55,7 +55,9 @@ def test_a_mart_on_views_takes_only_the_keys_that_changed(warehouse):
     assert {results[name].message for name in OF_CLIENT} == {"idle"}
     assert results["dim_client"].adapter_response["code"] == "LOAD"
     warehouse.fill("clients", [(1, "Ann", 31, 7), (2, "Bob", 40, 8)])
-    assert warehouse.build("2026-03-03")["dim_client"].adapter_response["code"] == "LOAD"
+    results = warehouse.build("2026-03-03")
+    assert results["cl_age_client_age_his"].message == "up to date"
+    assert results["dim_client"].adapter_response["code"] == "LOAD"
     warehouse.expect("marts.dim_client", "name age team", ("Ann", 31, "red"), ("Bob", 40, "green"))
 
 
