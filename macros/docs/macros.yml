@@ -984,6 +984,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "default__compact_table"
+    config:
+      "docs":
+        "show": false
   - name: "default__engine"
     config:
       "docs":

@@ -192,6 +192,10 @@
 {% endmacro %}
 
 
+{% macro default__compact_table(relation) %}
+{% endmacro %}
+
+
 {# The last step of a build. #}
 {% macro default__tidy_up() %}
 {% endmacro %}
