@@ -303,5 +303,5 @@ def test_as_known_has_the_keys_that_ties_named_before_they_were_corrected(wareho
         (4, 4, ["polo", "golf", "judo"]),
         (4, 6, ["darts", "golf", "judo"]),
     ]:
-        times = f"'{DAYS[at]} 00:00:00+00', '{DAYS[known_at]} 00:00:00+00'"
+        times = ", ".join(f"cast('{DAYS[day]} 00:00:00+00' as timestamptz)" for day in (at, known_at))
         warehouse.expect(f"marts.club_as_known({times})", "club_bk", *([club] for club in clubs))
