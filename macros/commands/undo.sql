@@ -125,8 +125,7 @@
 
 {% macro voiding_statement(relation, state, spec, ids) -%}
 {%- set is_gone = '_is_withdrawn' if state.is_timed_by_source else '_is_end' -%}
-merge into {{ relation }} as known
-using (
+{%- set voided %}
     select *
     from (
         select _id, _valid_from, _batch, _address, _void_reason as _former,
@@ -145,7 +144,8 @@ using (
         window so_far as (partition by {{ '_id, _valid_from' if state.is_timed_by_source else '_id' }} order by _batch)
     ) as _statements
     where _reason is distinct from _former
-) as _voided
+{% endset -%}
+{{ dbt_anchor.merge_head(relation, 'known', voided, '_voided') }}
 on {{ dbt_anchor.is_same_statement('_voided') }}
 when matched then update set _void_reason = _voided._reason
 {%- endmacro %}

@@ -2493,6 +2493,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "merge_head"
+    config:
+      "docs":
+        "show": false
   - name: "merge_statements"
     config:
       "docs":

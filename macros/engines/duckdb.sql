@@ -5,7 +5,10 @@
     {% set marked = 'replace(replace(replace(' ~ fenced
         ~ ", chr(1) || chr(2), ''), chr(1), '\"\\u0001#'), chr(2), '\"')" %}
     {% set unmarked = 'regexp_replace(json_normalize(' ~ marked ~ "), '\"\\\\u0001#([-+.\\deE]+)\"', '\\1', 'g')" %}
+    {# A merge's source sees the merge's own writes, even half of a row's, and a materialized step is no fence. #}
+    {% set store_source = 'create or replace temporary table _merged as\n{2};\n\n' %}
     {{ return(dbt_anchor.standard_engine({
+        'merge': store_source ~ 'merge into {0} as {1}\nusing _merged as {3}',
         'clauses_per_alter': 1,
         'join_fence': '\nleft join (select 1) on true',
         'inlined': 'not materialized ',

@@ -115,6 +115,7 @@
         'group_mark': '\\',
         'numbers': 'unnest(array[{0}]) as numbers ({1})',
         'json_differs': '{0} is distinct from {1}',
+        'merge': 'merge into {0} as {1}\nusing (\n{2}\n) as {3}',
         'copy_table': 'create table {0} as select * from {1}',
         'drop_function': 'drop function if exists {0}',
         'analyze': none,

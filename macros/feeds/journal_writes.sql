@@ -43,10 +43,7 @@
 {# Gives stored statements the marks that `changes` has for them, and adds its other rows with the columns `added`.
    No statement before `first_batch` is among them, which spares an engine the earlier partitions. #}
 {% macro journal_merge(relation, changes, added=[], first_batch=none, is_marking=true) -%}
-merge into {{ relation }} as known
-using (
-{{ dbt_anchor.dispatch('unless_overtaken')(relation, changes) }}
-) as _changes
+{{ dbt_anchor.merge_head(relation, 'known', dbt_anchor.dispatch('unless_overtaken')(relation, changes), '_changes') }}
 on {{ dbt_anchor.is_same_statement('_changes') }}
     {{- ' and known._batch >= ' ~ first_batch if first_batch and not dbt_anchor.engine().row_address }}
 {%- if is_marking %}
@@ -78,11 +75,8 @@ when not matched then insert ({{ dbt_anchor.column_list(added) }})
 {%- set ranks = dbt_anchor.stored_ranks(journal) -%}
 {%- set address = {
     '_id': '_known_id', '_valid_from': '_known_from', '_batch': '_known_batch', '_address': '_known_address'} -%}
-merge into {{ journal.relation }} as known
-using (
-{{ dbt_anchor.stated_rows(dict(address, **ranks), rows) }}
-where not _differs
-) as _ranks
+{%- set repeated = dbt_anchor.stated_rows(dict(address, **ranks), rows) ~ '\nwhere not _differs' -%}
+{{ dbt_anchor.merge_head(journal.relation, 'known', repeated, '_ranks') }}
 on {{ dbt_anchor.is_same_statement('_ranks') }}{{ since }}
 when matched then update set {{ dbt_anchor.assignments(ranks, '_ranks') }}
 {%- endmacro %}

@@ -36,8 +36,7 @@ coalesce({{ dbt_anchor.as_text(table ~ '.dimensions', 'json') }}, '')
 {% macro kpi_merge(history, values, window, time, keeps_other_dates=false) -%}
 {%- set day, columns = dbt_anchor.quoted('date'), dbt_anchor.kpi_columns() -%}
 {%- set time = dbt_anchor.time_literal(time) -%}
-merge into {{ history }} as _stored
-using (
+{%- set delta %}
     with computed as (
         select {{ dbt_anchor.column_list(columns, '_given') }}, {{ dbt_anchor.dimensions_key('_given') }} as _key
         from {{ values }} as _given
@@ -58,7 +57,8 @@ using (
     where {{ other }}.{{ day }} is null
     {{ 'union all' if loop.first }}
     {%- endfor %}
-) as delta
+{% endset -%}
+{{ dbt_anchor.merge_head(history, '_stored', delta, 'delta') }}
 on delta._is_ended and _stored.replaced_at is null and {{ dbt_anchor.within_window(window, '_stored') }}
     and _stored.{{ day }} = delta.{{ day }} and {{ dbt_anchor.dimensions_key('_stored') }} = delta._key
 when matched then update set replaced_at = {{ time }}

@@ -36,16 +36,23 @@ where wanted.{{ first_key }} is null or existing.{{ first_key }} is null
     {% endif %}
     {% do clauses.append('when not matched and not delta._is_gone then insert ({})\n    values ({})'.format(
         dbt_anchor.column_list(layout.columns), dbt_anchor.column_list(layout.columns, 'delta'))) %}
-    {% set head = 'merge into {} as _stored\nusing (\n'.format(relation) %}
-    {% set tail = '\n) as delta\non ' ~ dbt_anchor.same_columns(layout.key, '_stored', 'delta') ~ '\n' %}
     {% if dbt_anchor.fits_one_merge(layout.columns, clauses | length) %}
-        {{ return([head ~ delta ~ tail ~ clauses | join('\n')]) }}
+        {% set clauses = [clauses | join('\n')] %}
+    {% else %}
+        {% set delta = 'select * from ' ~ dbt_anchor.dispatch('scratch_table')('_delta', delta) %}
     {% endif %}
-    {% set stored, statements = dbt_anchor.dispatch('scratch_table')('_delta', delta), [] %}
+    {% set head, statements = dbt_anchor.merge_head(relation, '_stored', delta, 'delta'), [] %}
     {% for clause in clauses %}
-        {% do statements.append(head ~ 'select * from ' ~ stored ~ tail ~ clause) %}
+        {% do statements.append(
+            head ~ '\non ' ~ dbt_anchor.same_columns(layout.key, '_stored', 'delta') ~ '\n' ~ clause) %}
     {% endfor %}
     {{ return(statements) }}
+{% endmacro %}
+
+
+{# A merge up to its `on`. The `query` may read `relation`, and sees it as it was before the merge. #}
+{% macro merge_head(relation, alias, query, query_alias) %}
+    {{ return(dbt_anchor.fragment('merge', relation, alias, query, query_alias)) }}
 {% endmacro %}
 
 
