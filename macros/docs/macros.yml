@@ -2679,6 +2679,10 @@ macros:
     config:
       "docs":
         "show": false
+  - name: "of_differing_slots"
+    config:
+      "docs":
+        "show": false
   - name: "only_extends"
     config:
       "docs":

@@ -69,6 +69,7 @@
    has_write_aliases       `update` and `delete` take an alias for their table
    has_unicode_literals    text may be written as U&'…'
    reads_text_as_dates     a date can be compared with a literal text
+   recomputes_steps        a step of a `with` is computed anew wherever it is read
    has_roles               it takes grants, and gives the contract's `macros_with_roles`
 
    `compaction` is 'apart' where the command `compact` clears a table's files of erased values, and 'with erasure'
@@ -90,6 +91,7 @@
         'has_write_aliases': true,
         'has_unicode_literals': false,
         'reads_text_as_dates': true,
+        'recomputes_steps': false,
         'clauses_per_alter': 1000,
         'most_stages': none,
         'most_merged_values': none,

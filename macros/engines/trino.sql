@@ -17,6 +17,7 @@
         'has_write_aliases': false,
         'has_unicode_literals': true,
         'reads_text_as_dates': false,
+        'recomputes_steps': true,
         'clauses_per_alter': 1,
         'most_stages': 150,
         'most_merged_values': 540,

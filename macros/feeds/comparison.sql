@@ -24,9 +24,30 @@ compared as (
     {{ dbt_anchor.differences(journal, 'case when _differs then {} end') | indent }}
 )
 
+{{ dbt_anchor.of_differing_slots(slot, rows) }}
+{%- endif %}
+{%- endmacro %}
+
+
+{# The rows of the step `compared` whose slot has one that differs. An engine that would compare twice to read the
+   step twice looks for repeated slots among the source's `rows` instead, which takes only their keys. #}
+{% macro of_differing_slots(slot, rows) -%}
+{%- set listed = slot | join(', ') -%}
+{%- if dbt_anchor.engine().recomputes_steps -%}
+select *
+from (
+    select compared.*, count(case when _differs then 1 end) over same_slot as _differing_rows
+    from compared
+    left join (select {{ listed }} from {{ rows }} as arrived group by {{ listed }} having count(*) > 1) as contested
+        on {{ dbt_anchor.same_columns(slot, 'compared', 'contested') }}
+    where compared._differs or contested._key_1 is not null
+    window same_slot as (partition by {{ dbt_anchor.column_list(slot, 'compared') }})
+) as candidates
+where _differing_rows > 0
+{%- else -%}
 select compared.*
 from compared
-left join (select distinct {{ slot | join(', ') }} from compared where _differs) as touched
+left join (select distinct {{ listed }} from compared where _differs) as touched
     on {{ dbt_anchor.same_columns(slot, 'compared', 'touched') }}
 where compared._differs or touched._key_1 is not null
 {%- endif %}

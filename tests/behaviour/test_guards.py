@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.marks import everywhere, on, slow
+from tests.harness.marks import everywhere, on, slow, with_trino_too
 
 CITIES = ("cl_cit_client_city_his", "@client_id city valid_from valid_to")
 
@@ -60,6 +60,17 @@ def test_choose_and_allow_shrink_let_a_load_through(clients):
         ("k2", "Riga", "2026-03-02", "2026-03-03"),
         ("k2", "Kyiv", "2026-03-03", "2026-03-04"),
     )
+
+
+@with_trino_too
+def test_a_repeated_key_is_decided_among_all_its_rows_though_only_one_differs(clients):
+    clients.sheet(sources="source,table,kind,key,choose\nsrc,clients,current,id,[revision] desc")
+    repeated = [("k1", "Oslo", 3), ("k1", "Bern", 2), ("k2", "Riga", 1), ("k2", "Riga", 1)]
+    clients.fill("clients", [*repeated, ("k1", "Kyiv", 3)])
+    clients.dbt("run", "--select", "+jrn_src__clients", at="2026-03-03", fails='different rows for one key.*"k1"')
+    clients.fill("clients", [*repeated, ("k3", "Lima", 1), ("k3", "Rome", 2), (None, "Baku", 1), (None, "Baku", 1)])
+    clients.dbt("run", "--select", "+jrn_src__clients", at="2026-03-03")
+    clients.expect("marts.client_history", "client_bk city", ("k1", "Oslo"), ("k2", "Riga"), ("k3", "Rome"))
 
 
 def test_every_run_is_logged(clients):
