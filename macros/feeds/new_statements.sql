@@ -80,16 +80,21 @@ from {{ arrivals.rows }} as arrived
 {%- endmacro %}
 
 
-{# A statement is late if its key has one for the same time or a later. #}
+{# A statement is late if its key has one for the same time or a later. Only each key's earliest is tried, or all of
+   its new statements would meet all of its stored ones. #}
 {% macro late_count(journal, rows, since) -%}
     {%- if journal.feed.is_timed_by_source -%}
     (select count(*) from (
-        select coalesce(_known_id, {{ dbt_anchor.key_id(journal.feed, 'arrived') }}) as _id, _valid_from
-        from {{ rows }} as arrived
+        select _id, min(_valid_from) as _earliest
+        from (
+            select coalesce(_known_id, {{ dbt_anchor.key_id(journal.feed, 'arrived') }}) as _id, _valid_from
+            from {{ rows }} as arrived
+        ) as identified
+        group by _id
     ) as stated
     where exists (
         select 1 from {{ journal.relation }} as known
-        where known._id = stated._id and known._valid_from >= stated._valid_from{{ since }}
+        where known._id = stated._id and known._valid_from >= stated._earliest{{ since }}
     ))
     {%- else -%}
     count(case when _differs and _known_from >= {{ dbt_anchor.effective_time(journal) }} then 1 end)
