@@ -97,11 +97,12 @@ where {{ column }} is not null and {{ dbt_anchor.is_long_corrected(holder.relati
     ) as _neighbours
     window lifetime as (partition by _id), timeline as (lifetime order by _valid_from)
     {% endset %}
-    {# Another feed may carry an interval on, and a static value outlasts its own feed's end while the key lives. #}
+    {# Another feed may carry an interval on, and a static value outlasts its own feed's end while the key lives.
+       Only the one interval that reaches the cutoff can, so a key's runs don't meet all its versions. #}
     {% if table.historized %}
         {% set is_shown = [
-            '_shown.valid_from < _until', 'coalesce(_shown.valid_to > _valid_from, true)',
-            'coalesce(_shown.valid_to >= ' ~ cutoff ~ ', true)'] %}
+            '_shown.valid_from < ' ~ cutoff, 'coalesce(_shown.valid_to >= ' ~ cutoff ~ ', true)',
+            '_shown.valid_from < _until', 'coalesce(_shown.valid_to > _valid_from, true)'] %}
     {% else %}
         {% set is_shown = ['_valid_from = _last_from', 'coalesce(_deleted_at >= ' ~ cutoff ~ ', true)'] %}
     {% endif %}
