@@ -41,12 +41,16 @@ select _coming.{{ id }}, _coming.{{ bk }}
     {{ 'case when false then ' ~ value ~ ' end' if member.historized else value }}
     {%- endfor %}
 from (
-    {{ coming | indent }}
+    select *, row_number() over (partition by _slices.{{ id }}, _slices.{{ bk }} order by valid_from) as _place
+    from (
+        {{ coming | indent(8) }}
+    ) as _slices
+    where valid_from > current_timestamp and not exists (
+        select 1 from {{ source.relation }} as _earlier
+        where _earlier.{{ earlier_id }} = _slices.{{ id }} and _earlier.{{ earlier_from }} <= current_timestamp
+    )
 ) as _coming
-where valid_from > current_timestamp and not exists (
-    select 1 from {{ source.relation }} as _earlier
-    where _earlier.{{ earlier_id }} = _coming.{{ id }} and _earlier.{{ earlier_from }} < _coming.valid_from
-)
+where _place = 1
 {%- endmacro %}
 
 
