@@ -48,13 +48,14 @@
 
 {# With one feed, a key whose only statement is still open needs no sorting, as in a first load. That pays where the
    further reads of the journal are by index. The `coalesce` keeps a planner that takes the other keys for none from
-   looping over them for each row. #}
+   looping over them for each row. They are sought in the whole journal: under a second filter of the keys, it would
+   loop over a key's versions for each of them. #}
 {% macro view_branches(spec, cursors) %}
     {% set modes, queries = {'all': cursors}, [] %}
     {% if cursors | length == 1 and cursors[0].is_own and not cursors[0].takeover_at
         and dbt_anchor.engine().has_indexes %}
         {% set has_ended = '_superseded_at is not null or _valid_to is not null' %}
-        {% set rows = '(select * from <input 1> where {} (select 1 from (select _id from <input 1>\n'
+        {% set rows = '(select * from <input 1> where {} (select 1 from (select _id from <journal 1>\n'
             ~ '    where {}) as _ended\n'
             ~ '    where _ended._id = _journal._id)) as _journal' %}
         {% set modes = {
@@ -114,6 +115,7 @@
         {% set rows = '(\n        select {}\n        from {} as _journal{}\n    ) as _journal'.format(
             columns | join(',\n            '), relation, ' where _id in (' ~ ids ~ ')' if ids else '') %}
         {% set view.query = view.query.replace('<input ' ~ loop.index ~ '>', rows) %}
+        {% set view.query = view.query.replace('<journal ' ~ loop.index ~ '>', relation | string) %}
     {% endfor %}
     {{ return(view.query) }}
 {% endmacro %}
