@@ -116,6 +116,7 @@
         'days_after': '{0} + {1}',
         'group_mark': '\\',
         'numbers': 'unnest(array[{0}]) as numbers ({1})',
+        'any_value': 'any_value({0})',
         'json_differs': '{0} is distinct from {1}',
         'merge': 'merge into {0} as {1}\nusing (\n{2}\n) as {3}',
         'copy_table': 'create table {0} as select * from {1}',

@@ -23,6 +23,7 @@
         'to_json': 'to_jsonb({0})',
         'can_cast': can_cast ~ '({0}, cast(null as {1}))',
         'has_digits': "(abs(round(cast({0} as numeric), {2})) < 1e{1} or cast({0} as numeric) = 'NaN')",
+        'any_value': 'cast((array_agg({0}))[1] as {1})',
         'matches': '{0} ~ {1}',
         'fail': 'cast(cast({0} as integer) || {0} as {1})',
         'analyze': 'analyze (skip_locked) {0}',

@@ -20,13 +20,16 @@
 {% endmacro %}
 
 
-{# A key whose first statement is still to come is there already, with its static values alone. #}
+{# A key whose first statement is still to come is there already, with its static values alone. Any of its slices has
+   them. To pick one with a window would keep PostgreSQL from scanning the view in parallel. #}
 {% macro timed_now_select(outline, source) -%}
 {%- set id, bk = dbt_anchor.quoted_all([outline.id, outline.bk]) -%}
-{%- set history = dbt_anchor.history_select(outline, source) -%}
+{%- set history, types = dbt_anchor.history_select(outline, source), dbt_anchor.source_types(outline, source) -%}
 {%- set coming, earlier_id, earlier_from = history, id, 'valid_from' -%}
 {%- if source.is_journal -%}
-    {%- set coming = dbt_anchor.journal_slices(outline, source, dbt_anchor.was_future('_rows')) -%}
+    {#- The first test matches an index. The second is one that a planner can estimate. -#}
+    {%- set is_coming = dbt_anchor.was_future('_rows') ~ ' and _rows._valid_from > current_timestamp' -%}
+    {%- set coming = dbt_anchor.journal_slices(outline, source, is_coming) -%}
     {%- set earlier_id, earlier_from = '_id', '_slice_from' -%}
 {%- endif -%}
 select {{ dbt_anchor.column_list(dbt_anchor.outline_columns(outline), '_history') }}
@@ -37,20 +40,18 @@ where {{ dbt_anchor.covers('_history', 'current_timestamp') }}
 union all
 select _coming.{{ id }}, _coming.{{ bk }}
     {%- for member in outline.members %},
-    {%- set value = '_coming.' ~ dbt_anchor.quoted(member.name) %}
+    {%- set value = dbt_anchor.fragment('any_value', '_coming.' ~ dbt_anchor.quoted(member.name),
+        dbt_anchor.dispatch('stored_type')(types[member.name])) %}
     {{ 'case when false then ' ~ value ~ ' end' if member.historized else value }}
     {%- endfor %}
 from (
-    select *, row_number() over (partition by _slices.{{ id }}, _slices.{{ bk }} order by valid_from) as _place
-    from (
-        {{ coming | indent(8) }}
-    ) as _slices
-    where valid_from > current_timestamp and not exists (
-        select 1 from {{ source.relation }} as _earlier
-        where _earlier.{{ earlier_id }} = _slices.{{ id }} and _earlier.{{ earlier_from }} <= current_timestamp
-    )
+    {{ coming | indent }}
 ) as _coming
-where _place = 1
+where valid_from > current_timestamp and not exists (
+    select 1 from {{ source.relation }} as _earlier
+    where _earlier.{{ earlier_id }} = _coming.{{ id }} and _earlier.{{ earlier_from }} <= current_timestamp
+)
+group by 1, 2
 {%- endmacro %}
 
 

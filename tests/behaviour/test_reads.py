@@ -194,6 +194,19 @@ def test_views_follow_a_change_of_what_a_feed_historizes(warehouse, source):
     assert warehouse.query(f"select count(label) from intermediate._wide_item where item_bk = {key}") == [(0,)]
 
 
+@pytest.mark.parametrize("seed", [1])
+@on("postgres")
+def test_nothing_in_a_view_keeps_postgresql_from_a_parallel_scan(warehouse, source):
+    # The setting gives a worker any plan that one may run. PostgreSQL 16 renamed it.
+    forced = """
+        select set_config(name, 'on', true) from pg_settings
+        where name in ('force_parallel_mode', 'debug_parallel_query')"""
+    for anchor in NAMES:
+        for view in ("now", "history", "as_of(now())"):
+            plan = warehouse.query(f"{forced}; explain select * from marts.{anchor}_{view}")
+            assert plan[0][0].startswith("Gather"), f"{anchor}_{view}"
+
+
 @pytest.fixture
 def clients(warehouse):
     warehouse.source("clients", "id integer, tier text, name text", [(1, "5", "Ann")])
