@@ -7,7 +7,7 @@ import psycopg2
 import pytest
 
 from tests.harness.days import periods
-from tests.harness.marks import BIGQUERY, on, slow
+from tests.harness.marks import BIGQUERY, on, slow, with_trino_too
 from tests.harness.seeds import each_seed
 from tests.harness.warehouse import same
 
@@ -205,6 +205,43 @@ def test_nothing_in_a_view_keeps_postgresql_from_a_parallel_scan(warehouse, sour
         for view in ("now", "history", "as_of(now())"):
             plan = warehouse.query(f"{forced}; explain select * from marts.{anchor}_{view}")
             assert plan[0][0].startswith("Gather"), f"{anchor}_{view}"
+
+
+@with_trino_too
+def test_a_key_that_is_still_to_come_has_its_static_values_of_every_type(warehouse):
+    texts = {
+        "text": "Ann",
+        "bigint": "9000000000",
+        "numeric(6,2)": "12.50",
+        "float": "0.25",
+        "boolean": "true",
+        "date": "2026-05-06",
+        "timestamp": "2026-05-06 07:08:09.123456",
+        "timestamptz": "2026-05-06 07:08:09.123456+00:00",
+        "uuid": str(uuid.UUID(int=7)),
+        "json": '{"a": [1, 2]}',
+    }
+    names = [f"value_{number}" for number in range(len(texts))]
+    values, blank = list(texts.values()), [None] * len(texts)
+    rows = [(1, DAYS[0], 1, *values), (2, DAYS[-2], 1, *blank), (2, DAYS[-1], 2, *values)]
+    warehouse.source("plans", "id integer, since date, size integer, " + ", ".join(f"{n} text" for n in names), rows)
+    # The first anchor's views read the journal, and the second's a wide table.
+    anchors = ("plan", "draft")
+    statics = [f'{anchor},{name},"{type_}",no' for anchor in anchors for name, type_ in zip(names, texts, strict=True)]
+    warehouse.sheet(
+        sources="source,table,feed,kind,key,valid_from"
+        + "".join(f"\nsrc,plans,{feed},history,id,since" for feed in ("plans", "drafts", "again")),
+        anchors='name,key_type,feed\nplan,integer,plans\ndraft,integer,"drafts, again"',
+        attributes="\n".join(
+            ["anchor,name,type,historized", "plan,size,integer,yes", "draft,size,integer,yes", *statics]
+        ),
+    )
+    warehouse.dbt("run", at=DAYS[1])
+    for anchor in anchors:
+        warehouse.expect(f"marts.{anchor}_now", f"{anchor}_bk size", (1, 1), (2, None))
+        begun, coming = warehouse.rows(f"marts.{anchor}_now", " ".join(names))
+        assert coming == begun
+        assert None not in coming
 
 
 @pytest.fixture
